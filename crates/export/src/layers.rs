@@ -12,6 +12,10 @@ const SMALLEST_SCALE: f32 = 1e-6;
 /// which larger weights overflow; the runtime's way round that is a quarter slower.
 const LARGEST_WEIGHT: i8 = 64;
 
+/// On an Intel processor with AMX, ONNX Runtime 1.23 gives wrong products for 32 tokens or more if the outputs end
+/// part-way through a second tile. So they are padded to whole tiles.
+const TILE_OUTPUTS: usize = 16;
+
 /// How a linear layer multiplies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
@@ -33,15 +37,15 @@ pub enum Attend {
 
 impl Graph {
     pub fn linear(&self, x: Value, layer: &Linear, precision: Precision) -> Value {
-        let bias = self.constant(&layer.bias);
+        let bias = || self.constant(&layer.bias);
         match precision {
-            Precision::Float => self.add(self.op("MatMul", &[x, self.constant(&layer.weight.t())]), bias),
-            Precision::Int8 => self.int8_product(x, &layer.weight, bias),
+            Precision::Float => self.add(self.op("MatMul", &[x, self.constant(&layer.weight.t())]), bias()),
+            Precision::Int8 => self.int8_product(x, &layer.weight, Some(&layer.bias)),
             Precision::Int8PerToken => {
                 let largest = self.op("ReduceMax", &[self.op("Abs", &[x]), self.ints(&[-1])]);
                 let scale = self.add(largest, self.scalar(SMALLEST_SCALE));
-                let product = self.int8_product(self.op("Div", &[x, scale]), &layer.weight, Value::ABSENT);
-                self.add(self.mul(product, scale), bias)
+                let product = self.int8_product(self.op("Div", &[x, scale]), &layer.weight, None);
+                self.add(self.mul(product, scale), bias())
             }
         }
     }
@@ -69,11 +73,16 @@ impl Graph {
         self.op_with("LpNormalization", &[x], &[Int("axis", -1), Int("p", 2)])
     }
 
-    fn int8_product(&self, x: Value, weight: &ArrayRef2<f32>, bias: Value) -> Value {
-        let (rows, scales) = quantize_rows(weight, LARGEST_WEIGHT);
+    fn int8_product(&self, x: Value, weight: &ArrayRef2<f32>, bias: Option<&Array1<f32>>) -> Value {
+        let (outputs, padded) = (weight.nrows(), weight.nrows().next_multiple_of(TILE_OUTPUTS));
+        let weight = Array2::from_shape_fn((padded, weight.ncols()), |at| weight.get(at).copied().unwrap_or(0.0));
+        let pad = |bias: &Array1<f32>| Array1::from_shape_fn(padded, |at| bias.get(at).copied().unwrap_or(0.0));
+        let bias = bias.map_or(Value::ABSENT, |bias| self.constant(&pad(bias)));
+        let (rows, scales) = quantize_rows(&weight, LARGEST_WEIGHT);
         let zero_points = self.constant(&Array1::<i8>::zeros(scales.len()));
         let inputs = [x, self.constant(&rows.t()), self.constant(&scales), zero_points, bias];
-        self.op("com.microsoft.DynamicQuantizeMatMul", &inputs)
+        let product = self.op("com.microsoft.DynamicQuantizeMatMul", &inputs);
+        if padded == outputs { product } else { self.slice(product, -1, 0, outputs as i64) }
     }
 }
 

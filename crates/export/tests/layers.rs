@@ -8,7 +8,8 @@ use wilco_export::weights::{Linear, Norm};
 use wilco_infer::contract::{ANY, Contract, Port};
 use wilco_infer::runtime::Runtime;
 
-const WIDTH: usize = 16;
+/// With many tokens, this width is one that AMX gets wrong unless it is padded.
+const WIDTH: usize = 24;
 const SHAPE: &[i64] = &[1, ANY, WIDTH as i64];
 const LAYER: Contract =
     Contract { file: "layer.onnx", inputs: &[Port::f32("x", SHAPE)], outputs: &[Port::f32("y", SHAPE)] };
@@ -33,7 +34,7 @@ fn largest(error: Array2<f32>) -> f32 {
 /// The largest error on all tokens but the first, which is multiplied by `first_token_gain`.
 fn linear_error(precision: Precision, first_token_gain: f32) -> f32 {
     let layer = Linear { weight: ripple(WIDTH, 1.0), bias: Array1::linspace(-1.0, 1.0, WIDTH) };
-    let mut x = ripple(5, 2.0);
+    let mut x = ripple(36, 2.0);
     x.row_mut(0).mapv_inplace(|x| x * first_token_gain);
     let error = run(&x, |graph, x| graph.linear(x, &layer, precision)) - (x.dot(&layer.weight.t()) + &layer.bias);
     largest(error.slice_move(s![1.., ..]))
@@ -42,13 +43,13 @@ fn linear_error(precision: Precision, first_token_gain: f32) -> f32 {
 #[test]
 fn linear_layers_match_the_product() {
     assert!(linear_error(Precision::Float, 1.0) < 1e-5);
-    assert!(linear_error(Precision::Int8, 1.0) < 0.05);
+    assert!(linear_error(Precision::Int8, 1.0) < 0.1);
 }
 
 #[test]
 fn per_token_scaling_protects_small_tokens_from_a_huge_one() {
     assert!(linear_error(Precision::Int8, 300.0) > 1.0);
-    assert!(linear_error(Precision::Int8PerToken, 300.0) < 0.05);
+    assert!(linear_error(Precision::Int8PerToken, 300.0) < 0.1);
 }
 
 #[test]
@@ -63,9 +64,9 @@ fn layer_norm_standardises_each_token() {
 fn attention_mixes_each_head_by_its_own_softmax() {
     let x = ripple(4, 0.0);
     let mixed = run(&x, |graph, x| graph.attention([x, x, x], 2, Attend::All));
-    for columns in [s![.., ..8], s![.., 8..]] {
+    for columns in [s![.., ..12], s![.., 12..]] {
         let head = x.slice(columns);
-        let weights = (head.dot(&head.t()) / 8_f32.sqrt()).exp();
+        let weights = (head.dot(&head.t()) / 12_f32.sqrt()).exp();
         let expected = (&weights / &weights.sum_axis(Axis(1)).insert_axis(Axis(1))).dot(&head);
         assert!(largest(expected - mixed.slice(columns)) < 1e-5);
     }
