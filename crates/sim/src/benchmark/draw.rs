@@ -54,6 +54,18 @@ impl Split {
     }
 }
 
+/// TGIT divides the maps into those that the translator learns on and the rest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Maps {
+    #[default]
+    All,
+    /// All but the third of each biome
+    Selected,
+    /// The third of each biome
+    Unselected,
+}
+
 /// The maps, each built when it is first needed.
 pub struct Atlas {
     catalogue: Catalogue,
@@ -112,10 +124,20 @@ impl Atlas {
 
     /// The benchmark is the first [`Split::size`] episodes of seed 0. Other seeds and numbers give more of the same.
     pub fn episode(&self, split: Split, seed: u32, number: u32) -> Result<Episode> {
+        self.episode_on(Maps::All, split, seed, number)
+    }
+
+    /// The same, on only some of the split's maps.
+    pub fn episode_on(&self, part: Maps, split: Split, seed: u32, number: u32) -> Result<Episode> {
         let random = &mut Random::seed_from_u64(u64::from(seed) << 32 | u64::from(number));
         // Splits never share a stream of numbers.
         let random = &mut Random::seed_from_u64(random.random::<u64>() ^ split as u64);
-        let maps: Vec<_> = (0..MAPS.len()).filter(|&map| MAPS[map].held_out == (split == Split::UnseenMap)).collect();
+        let is_in = |&map: &usize| {
+            MAPS[map].held_out == (split == Split::UnseenMap)
+                && (part == Maps::All || MAPS[map].name.ends_with("-3") == (part == Maps::Unselected))
+        };
+        let maps: Vec<_> = (0..MAPS.len()).filter(is_in).collect();
+        ensure!(part == Maps::All || split != Split::UnseenMap, "only the maps of training are divided");
         let (range_m, blocked, decoys) = (random.random_range(RANGE_M), number % 5 < 3, [1, 2, 0][number as usize % 3]);
         let mut attempts = (0..MAX_KINDS_TRIED).filter_map(|_| {
             let brief = Brief { kind: self.kinds(split).choose(random)?, range_m, blocked, decoys };

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use glam::{DVec2, DVec3};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wilco_core::geometry::wrap_deg;
 
@@ -65,11 +66,6 @@ impl Description {
         let side = if self.bearing_deg < 0.0 { "left" } else { "right" };
         let (degrees, phrase, surface) = (self.bearing_deg.abs(), self.phrase(), &self.surface);
         format!("Fly to the {phrase}, {degrees} degrees to your {side}. It is on the {surface}.")
-    }
-
-    /// What a hurried operator would say.
-    pub fn weak_intent(&self) -> String {
-        format!("go to the {}", self.object)
     }
 }
 
@@ -158,10 +154,7 @@ impl Episode {
     /// One episode, or several, each a JSON object.
     pub fn read(path: &Path) -> Result<Vec<Self>> {
         let read = || {
-            let text = std::io::read_to_string(File::open(path)?.take(MAX_FILE_BYTES + 1))?;
-            ensure!(text.len() as u64 <= MAX_FILE_BYTES, "it is larger than {} MB", MAX_FILE_BYTES >> 20);
-            let objects = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter();
-            let episodes: Vec<Self> = objects.collect::<Result<_, _>>()?;
+            let episodes: Vec<Self> = read_json_lines(path)?;
             ensure!(!episodes.is_empty(), "it has no episodes");
             ensure!(episodes.iter().all(|episode| episode.format == FORMAT), "this program reads only format {FORMAT}");
             Ok(episodes)
@@ -174,6 +167,13 @@ impl Episode {
         let write = || anyhow::Ok(writeln!(File::create_new(path)?, "{}", serde_json::to_string(self)?)?);
         write().with_context(|| format!("cannot write {path:?}"))
     }
+}
+
+/// The JSON values in a file, one after another.
+pub fn read_json_lines<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
+    let text = std::io::read_to_string(File::open(path)?.take(MAX_FILE_BYTES + 1))?;
+    ensure!(text.len() as u64 <= MAX_FILE_BYTES, "it is larger than {} MB", MAX_FILE_BYTES >> 20);
+    Ok(serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter().collect::<Result<_, _>>()?)
 }
 
 /// Follows the ground at each of several heights, with rays against the real geometry.

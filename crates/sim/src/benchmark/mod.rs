@@ -7,12 +7,14 @@ mod episode;
 mod glimpse;
 pub mod grid;
 mod reference;
+mod weak;
 
 pub use assistant::Assistant;
-pub use draw::{Atlas, Split};
-pub use episode::{Description, Episode};
+pub use draw::{Atlas, Maps, Split};
+pub use episode::{Description, Episode, read_json_lines};
 pub use glimpse::{part_in_view_px, projected_box_px, visible_share};
 pub use reference::Reference;
+pub use weak::Weak;
 use wilco_core::settings::Limits;
 
 /// A flight must stop this close to the target's centre, horizontally.
