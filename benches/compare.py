@@ -16,6 +16,7 @@ BENCHES = Path(__file__).resolve().parent
 PAIRS = [
     ("intent_to_command", "generate_ms", "SmolVLM-256M"),
     ("intent_to_command_encoded", "generate_ms", "SmolVLM-256M"),
+    ("translator_encoded", "generate_ms", "SmolVLM-256M"),
     ("frame_to_waypoints", "detect_ms", "stock OWL-ViT"),
     ("careful", "detect_ms", "stock OWL-ViT"),
     ("quick", "detect_ms", "stock OWL-ViT"),

@@ -61,6 +61,7 @@ pub fn run(options: &Options, image: Option<&Path>, json: bool) -> Result<()> {
         time("careful_4k", || models.see(&large, TARGET, Look::Careful))?,
         time("quick_4k", || models.see(&large, TARGET, Look::Quick))?,
         time("translator", || models.translate(INTENT, None, &situation, &lens))?,
+        time("translator_encoded", || models.read(INTENT, &frame, &situation))?,
         time("navigator", || models.navigate(&ahead))?,
         time("intent_to_command", || {
             let frame = models.encode(&image)?;

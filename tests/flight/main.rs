@@ -13,6 +13,7 @@ mod rig;
 mod scenarios;
 mod search;
 mod seek;
+mod sweep;
 mod traps;
 mod visits;
 

@@ -4,6 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::hint::Hint;
 use crate::readback::readback;
+use crate::sweep::Sweep;
 use crate::wording::Wording;
 
 /// The most steps in one command.
@@ -140,6 +141,8 @@ pub struct Aim {
     /// How far that way to fly while looking. Without it the aircraft only turns on the spot.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub distance_m: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sweep: Option<Sweep>,
     /// The height above launch to go to first.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub altitude_m: Option<f64>,
@@ -167,8 +170,10 @@ impl Aim {
         Self { target: target.into(), ..Self::default() }
     }
 
-    fn numbers(&self) -> [Option<f64>; 6] {
-        [self.bearing_deg, self.heading_deg, self.distance_m, self.altitude_m, self.standoff_m, self.speed_m_s]
+    fn numbers(&self) -> [Option<f64>; 7] {
+        let Self { bearing_deg, heading_deg, distance_m, altitude_m, standoff_m, speed_m_s, .. } = *self;
+        let sweep = self.sweep.map(|sweep| sweep.veer_deg + sweep.scan_deg + sweep.chase_from.unwrap_or(0.0));
+        [bearing_deg, heading_deg, distance_m, altitude_m, standoff_m, speed_m_s, sweep]
     }
 }
 

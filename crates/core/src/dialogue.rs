@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Millis;
 use crate::command::{Outcome, Step, Translation};
 use crate::perception::Situation;
 use crate::readback::readback;
 use crate::wire::AircraftState;
 use crate::wording::Wording;
+use crate::{Millis, sweep};
 
 /// How long a question waits for its answer.
 const OPEN_MS: Millis = 60_000;
@@ -82,7 +82,10 @@ impl Memory {
             (Outcome::Refuse, _) | (_, [Step::Hold | Step::Resume | Step::Hint { .. } | Step::Speed { .. }]) => {
                 open.clear()
             }
-            (Outcome::Accept, steps) => (*last, *open) = (steps.to_vec(), Vec::new()),
+            (Outcome::Accept, steps) => {
+                (*last, *open) = (steps.to_vec(), Vec::new());
+                sweep::withdraw(last);
+            }
         }
     }
 

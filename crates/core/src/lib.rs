@@ -43,6 +43,7 @@ pub mod readback;
 mod search;
 pub mod settings;
 pub mod stop_words;
+pub mod sweep;
 pub mod telemetry;
 mod track;
 mod trajectory;

@@ -74,6 +74,16 @@ impl BundleWriter {
         Ok(Self { folder: folder.to_owned(), manifest: Manifest::default() })
     }
 
+    /// Starts with all the files of another bundle.
+    pub fn copying(base: &Bundle, folder: &Path) -> Result<Self, Error> {
+        let mut writer = Self::create(folder)?;
+        for (file, Entry { inputs, outputs, .. }) in &base.manifest().files {
+            let entry = Entry { inputs: inputs.clone(), outputs: outputs.clone(), ..Entry::default() };
+            writer.add(file, &base.read(file)?, entry)?;
+        }
+        Ok(writer)
+    }
+
     /// Adds what [`Graph::finish`](crate::graph::Graph::finish) made for `contract`.
     pub fn add_network(&mut self, contract: &Contract, onnx: &[u8]) -> Result<(), Error> {
         let describe = |ports: &[Port]| ports.iter().map(Port::to_string).collect();

@@ -7,7 +7,7 @@ use wilco_infer::sight::EMBEDDING_GAIN;
 use wilco_infer::translator::{Edition, MAX_PIECES, TOKENIZER_FILE};
 
 use crate::graph::Attribute::Int;
-use crate::graph::Graph;
+use crate::graph::{Graph, Value};
 use crate::layers::Attend;
 use crate::layers::Precision::{Float, Int8PerToken};
 use crate::trained::Trained;
@@ -28,9 +28,18 @@ pub const LOOK_WEIGHTS: Trained = Trained {
     format: 200 + SIGHT_VERSION as u16,
     shipped: include_bytes!("../../../models/translator-look.safetensors"),
 };
+/// The head that fills in a sweep, with TGIT's adapters. Like the look head, it belongs to one set of [`WEIGHTS`].
+pub const SWEEP_WEIGHTS: Trained = Trained {
+    file: "translator-sweep.safetensors",
+    format: 100 + SIGHT_VERSION as u16,
+    shipped: include_bytes!("../../../models/translator-sweep.safetensors"),
+};
+/// What [`onnx`] takes.
+pub const ALL_WEIGHTS: [Trained; 3] = [WEIGHTS, LOOK_WEIGHTS, SWEEP_WEIGHTS];
 pub const LAYERS: usize = 6;
 pub const HEADS: usize = 12;
-pub const WIDTH: usize = 384;
+/// LoRA's alpha over its rank, for the sweep head's adapters.
+pub const ADAPTER_GAIN: f32 = 2.0;
 const NORM_EPSILON: f32 = 1e-12;
 
 /// The published MiniLM, which the trainer and the exporter both build on.
@@ -92,11 +101,13 @@ pub fn tokenizer() -> Result<Tokenizer, Error> {
 pub(crate) fn export(bundle: &mut BundleWriter) -> Result<(), Error> {
     let json = tokenizer()?.to_string(false).map_err(wilco_infer::Error::Tokenizer)?;
     bundle.add_file(TOKENIZER_FILE, json.as_bytes())?;
-    let (network, edition) = onnx(WEIGHTS.shipped, LOOK_WEIGHTS.shipped)?;
+    let (network, edition) = onnx(ALL_WEIGHTS.map(|trained| trained.shipped))?;
     bundle.add_network(&edition.contract, &network)
 }
 
-pub fn onnx(safetensors: &[u8], look_safetensors: &[u8]) -> Result<(Vec<u8>, &'static Edition), Error> {
+pub fn onnx(
+    [safetensors, look_safetensors, sweep_safetensors]: [&[u8]; 3],
+) -> Result<(Vec<u8>, &'static Edition), Error> {
     let (trained, edition) = match FIRST_WEIGHTS.parse(safetensors) {
         Ok(trained) => (trained, &Edition::FIRST),
         Err(_) => (WEIGHTS.parse(safetensors)?, &Edition::LATEST),
@@ -110,7 +121,7 @@ pub fn onnx(safetensors: &[u8], look_safetensors: &[u8]) -> Result<(Vec<u8>, &'s
 
     let linear = |x, layer: &Linear| graph.linear(x, layer, Int8PerToken);
     for (index, layer) in base.layers.iter().enumerate() {
-        let adapted = |layer, name| merged(layer, &trained, &format!("adapters.{index}.{name}"));
+        let adapted = |layer, name| merged(layer, &trained, &format!("adapters.{index}.{name}"), 1.0);
         let projections = [&adapted(&layer.query, "query")?, &layer.key, &adapted(&layer.value, "value")?];
         let attended = graph.attention(projections.map(|layer| linear(x, layer)), HEADS as i64, Attend::All);
         x = graph.layer_norm(graph.add(x, linear(attended, &layer.attended)), &layer.attended_norm);
@@ -121,18 +132,41 @@ pub fn onnx(safetensors: &[u8], look_safetensors: &[u8]) -> Result<(Vec<u8>, &'s
 
     let look = LOOK_WEIGHTS.parse(look_safetensors)?;
     let sight = graph.input("sight");
-    let centred = graph.op("Sub", &[sight, graph.op("ReduceMean", &[sight, graph.ints(&[1])])]);
-    let keys = graph.linear(graph.mul(centred, graph.scalar(EMBEDDING_GAIN)), &look.linear("key")?, Float);
+    let mean = |tokens| graph.op("ReduceMean", &[tokens, graph.ints(&[1])]);
+    let scene = mean(sight);
+    let contrasts = graph.mul(graph.op("Sub", &[sight, scene]), graph.scalar(EMBEDDING_GAIN));
+    let keys = graph.linear(contrasts, &look.linear("key")?, Float);
     let queries = graph.linear(x, &look.linear("query")?, Float);
     graph.output("looks", graph.op("MatMul", &[queries, graph.transpose(keys, &[0, 2, 1])]));
+    if edition.sweeps() {
+        sweep_head(&graph, &SWEEP_WEIGHTS.parse(sweep_safetensors)?, [mean(x), scene, contrasts])?;
+    }
     Ok((graph.finish(), edition))
 }
 
-fn merged(base: &Linear, trained: &Weights, adapter: &str) -> Result<Linear, Error> {
+/// Writes the head twice: as imitation left it, and with the adapters.
+fn sweep_head(graph: &Graph, trained: &Weights, [gist, scene, contrasts]: [Value; 3]) -> Result<(), Error> {
+    let (mut sweeps, mut promises) = (Vec::new(), Vec::new());
+    for gain in [0.0, ADAPTER_GAIN] {
+        let linear = |x, name| {
+            let base = trained.linear(&format!("{name}.base"))?;
+            Ok::<_, Error>(graph.linear(x, &merged(&base, trained, name, gain)?, Float))
+        };
+        let hidden = graph.op("Tanh", &[graph.add(linear(gist, "words")?, linear(scene, "scene")?)]);
+        sweeps.push(linear(hidden, "classes")?);
+        promises.push(linear(contrasts, "promise")?);
+    }
+    graph.output("gist", gist);
+    graph.output("sweeps", graph.concat(&sweeps, 1));
+    graph.output("promises", graph.concat(&promises, 2));
+    Ok(())
+}
+
+fn merged(base: &Linear, trained: &Weights, adapter: &str, gain: f32) -> Result<Linear, Error> {
     let factor = |name| trained.array::<Ix2>(&format!("{adapter}.{name}.weight"));
     let (down, up) = (factor("down")?, factor("up")?);
     if (up.nrows(), down.ncols()) != base.weight.dim() || up.ncols() != down.nrows() {
         return Err(Error::Weights(format!("{adapter} has the wrong shape")));
     }
-    Ok(Linear { weight: &base.weight + up.dot(&down), bias: base.bias.clone() })
+    Ok(Linear { weight: &base.weight + up.dot(&down) * gain, bias: base.bias.clone() })
 }

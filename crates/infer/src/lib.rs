@@ -11,6 +11,7 @@ pub mod parallax;
 mod picture;
 pub mod runtime;
 pub mod sight;
+pub mod sweep;
 pub mod translator;
 mod understand;
 
@@ -18,3 +19,4 @@ pub use error::Error;
 pub use models::{Models, Options};
 pub use picture::{decode_image, draw_box};
 pub use sight::EncodedFrame;
+pub use understand::Heard;

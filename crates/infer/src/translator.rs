@@ -15,12 +15,15 @@ use crate::contract::{ANY, Contract, Port};
 use crate::language::{Reading, Role, Tag, Verb, Word, compose, respelt_words};
 use crate::runtime::Runtime;
 use crate::sight::EMBEDDING_WIDTH;
+use crate::sweep::{BANDS, SWEEP_WIDTH};
 
 pub const TOKENIZER_FILE: &str = "translator-tokenizer.json";
 /// The longest intent, in word pieces.
 pub const MAX_PIECES: usize = 128;
 /// Longer text cannot fit, and is refused before any work is spent on it.
 const MAX_BYTES: usize = 2000;
+/// Of an encoded word.
+pub const WIDTH: usize = 384;
 pub const STATE_WIDTH: usize = 2;
 /// A piece's logits: its role, its verb, and whether it opens a step.
 pub const HEAD_WIDTHS: [usize; 3] = [Role::ALL.len(), Verb::ALL.len(), 2];
@@ -30,7 +33,8 @@ const UNKNOWN: i64 = 100;
 const OPENING: i64 = 101;
 const CLOSING: i64 = 102;
 
-/// `sight` is the frame's tokens, or one row of zeros. `looks` is the logit that each piece names each token's object.
+/// `sight` is the frames' tokens, or one row of zeros. `looks` is the logit that each piece names each token's object.
+/// The other outputs are [`SweepOutputs`].
 pub const TRANSLATOR: Contract = Contract {
     file: "translator.onnx",
     inputs: &[
@@ -38,8 +42,13 @@ pub const TRANSLATOR: Contract = Contract {
         Port::f32("state", &[1, 1, STATE_WIDTH as i64]),
         Port::f32("sight", &[1, ANY, EMBEDDING_WIDTH as i64]),
     ],
-    outputs: &[Port::f32("tags", &[1, ANY, TAG_WIDTH as i64]), Port::f32("looks", &[1, ANY, ANY])],
+    outputs: &[TAGS, LOOKS, GIST, SWEEPS, PROMISES],
 };
+const TAGS: Port = Port::f32("tags", &[1, ANY, TAG_WIDTH as i64]);
+const LOOKS: Port = Port::f32("looks", &[1, ANY, ANY]);
+const GIST: Port = Port::f32("gist", &[1, 1, WIDTH as i64]);
+const SWEEPS: Port = Port::f32("sweeps", &[1, 2, SWEEP_WIDTH as i64]);
+const PROMISES: Port = Port::f32("promises", &[1, ANY, 2 * BANDS as i64]);
 
 /// What differs between the translators that a bundle may hold.
 #[derive(Clone, Copy, Debug)]
@@ -54,16 +63,19 @@ pub struct Edition {
 impl Edition {
     pub const LATEST: Self =
         Self { contract: TRANSLATOR, head_widths: HEAD_WIDTHS, max_pieces: MAX_PIECES, flown_verbs: Verb::ALL.len() };
+    /// It fills in no sweep.
+    const SECOND: Self = Self { contract: Contract { outputs: &[TAGS, LOOKS], ..TRANSLATOR }, ..Self::LATEST };
     /// That of release 0.1.0.
     pub const FIRST: Self = Self {
-        contract: Contract {
-            outputs: &[Port::f32("tags", &[1, ANY, 48]), Port::f32("looks", &[1, ANY, ANY])],
-            ..TRANSLATOR
-        },
+        contract: Contract { outputs: &[Port::f32("tags", &[1, ANY, 48]), LOOKS], ..TRANSLATOR },
         head_widths: [18, 28, 2],
         max_pieces: 80,
         flown_verbs: 8,
     };
+
+    pub fn sweeps(&self) -> bool {
+        self.contract.outputs.iter().any(|port| port.name == SWEEPS.name)
+    }
 
     /// The likeliest tag in one piece's logits.
     pub fn best_tag(&self, logits: ArrayView1<f32>) -> Tag {
@@ -127,6 +139,30 @@ pub fn first_target_words(tags: &[Tag]) -> Vec<usize> {
     (0..tags.len()).skip_while(|index| !in_target(index)).take_while(in_target).collect()
 }
 
+/// What the sweep head took in and gave out. Each [`Tuning`](crate::sweep::Tuning) has a part of the last two.
+pub struct SweepOutputs {
+    /// The mean of the encoded pieces.
+    pub gist: Array1<f32>,
+    /// A row of logits for each tuning.
+    pub sweeps: Array2<f32>,
+    /// For each token, what it adds to the logit of a way that leads toward it: a column for each tuning and band.
+    pub promises: Array2<f32>,
+}
+
+/// What one run of the network made of an intent.
+pub struct Pass {
+    pub reading: Reading,
+    /// The sight token that the first target is likeliest to be, if it seems to be any.
+    pub look: Option<usize>,
+    pub sweep: Option<SweepOutputs>,
+}
+
+impl From<Translation> for Pass {
+    fn from(translation: Translation) -> Self {
+        Self { reading: translation.into(), look: None, sweep: None }
+    }
+}
+
 pub struct Translator {
     session: Session,
     tokenizer: Tokenizer,
@@ -134,19 +170,20 @@ pub struct Translator {
 }
 
 impl Translator {
-    /// `session` meets the contract of an [`Edition`].
-    pub fn new(session: Session, tokenizer: Tokenizer) -> Self {
-        let edition = if TRANSLATOR.check(&session).is_ok() { Edition::LATEST } else { Edition::FIRST };
-        Self { session, tokenizer, edition }
+    /// `onnx` meets the contract of an [`Edition`].
+    pub fn new(runtime: &Runtime, onnx: &[u8], tokenizer: Tokenizer) -> Result<Self, Error> {
+        let session = runtime.unchecked_session(onnx, &TRANSLATOR)?;
+        let is_met = |edition: &Edition| edition.contract.check(&session).is_ok();
+        let edition = [Edition::LATEST, Edition::SECOND, Edition::FIRST].into_iter().find(is_met);
+        let edition = edition.unwrap_or(Edition::LATEST);
+        edition.contract.check(&session)?;
+        Ok(Self { session, tokenizer, edition })
     }
 
     pub fn load(bundle: &Bundle, runtime: &Runtime) -> Result<Self, Error> {
-        let first = |error| bundle.session(runtime, &Edition::FIRST.contract).map_err(|_| error);
-        Ok(Self::new(bundle.session(runtime, &TRANSLATOR).or_else(first)?, bundle.tokenizer(TOKENIZER_FILE)?))
+        Self::new(runtime, &bundle.read(TRANSLATOR.file)?, bundle.tokenizer(TOKENIZER_FILE)?)
     }
 
-    /// What the words say, and the sight token that the first target is likeliest to be, if it seems to be any.
-    ///
     /// An intent that is no command by itself may answer a question, and is then read on from what was asked about.
     pub fn read(
         &mut self,
@@ -154,14 +191,14 @@ impl Translator {
         sight: Option<&ArrayRef2<f32>>,
         situation: &Situation,
         dialogue: &Dialogue,
-    ) -> Result<(Reading, Option<usize>), Error> {
+    ) -> Result<Pass, Error> {
         let mut read = |text: &str, dialogue: &Dialogue| self.read_alone(text, sight, situation, dialogue);
-        let accepted = |(reading, _): &(Reading, _)| reading.translation.outcome == Outcome::Accept;
+        let accepted = |pass: &Pass| pass.reading.translation.outcome == Outcome::Accept;
         if !dialogue.open.is_empty() && !accepted(&read(intent, &Dialogue::default())?) {
             for start in (0..dialogue.open.len()).rev() {
                 let mut whole = read(&format!("{} {intent}", dialogue.open[start..].join(" ")), dialogue)?;
                 if accepted(&whole) {
-                    whole.0.translation.confirm = true;
+                    whole.reading.translation.confirm = true;
                     return Ok(whole);
                 }
             }
@@ -175,11 +212,11 @@ impl Translator {
         sight: Option<&ArrayRef2<f32>>,
         situation: &Situation,
         dialogue: &Dialogue,
-    ) -> Result<(Reading, Option<usize>), Error> {
+    ) -> Result<Pass, Error> {
         const TOO_LONG: &str = "That is too long for me. Say it in fewer words.";
-        let refuse = |reason| Ok((Translation::refuse(reason).into(), None));
+        let refuse = |reason| Ok(Translation::refuse(reason).into());
         if is_stop(intent) {
-            return Ok((Translation::accept(vec![Step::Hold]).into(), None));
+            return Ok(Translation::accept(vec![Step::Hold]).into());
         }
         if !(situation.altitude_m.is_finite() && situation.heading_deg.is_finite()) {
             return Err(Error::NotFinite);
@@ -192,7 +229,7 @@ impl Translator {
         if pieces.ids.len() > self.edition.max_pieces {
             return refuse(TOO_LONG);
         }
-        let [tags, looks] = self.run(&pieces, sight, situation)?;
+        let ([tags, looks], sweep) = self.run(&pieces, sight, situation)?;
         let tags: Vec<Tag> = tags.outer_iter().map(|logits| self.edition.best_tag(logits)).collect();
         let unlearnt = |tag: &Tag| tag.verb.refusal().is_none() && tag.verb as usize >= self.edition.flown_verbs;
         if words.iter().zip(&tags).any(|(word, tag)| word.matters(tag.role) && unlearnt(tag)) {
@@ -202,16 +239,16 @@ impl Translator {
             .select(Axis(0), &first_target_words(&tags))
             .mean_axis(Axis(0))
             .and_then(|logits| Some(likeliest(logits.view())).filter(|&token| sight.is_some() && logits[token] > 0.0));
-        Ok((compose(intent, &words, &tags, situation, dialogue), look))
+        Ok(Pass { reading: compose(intent, &words, &tags, situation, dialogue), look, sweep })
     }
 
-    /// The network's `tags` and `looks`, with a row for each word.
+    /// The network's `tags` and `looks`, with a row for each word, and its other outputs if it has them.
     pub fn run(
         &mut self,
         pieces: &Pieces,
         sight: Option<&ArrayRef2<f32>>,
         situation: &Situation,
-    ) -> Result<[Array2<f32>; 2], Error> {
+    ) -> Result<([Array2<f32>; 2], Option<SweepOutputs>), Error> {
         let sight = sight.map_or_else(|| Array2::zeros((1, EMBEDDING_WIDTH)), ArrayRef2::to_owned);
         let (count, tokens) = (pieces.ids.len(), sight.nrows());
         let outputs = self.session.run(ort::inputs![
@@ -221,6 +258,14 @@ impl Translator {
         ])?;
         let tags = TRANSLATOR.matrix(&outputs, "tags", (count, self.edition.head_widths.iter().sum()))?;
         let looks = TRANSLATOR.matrix(&outputs, "looks", (count, tokens))?;
-        Ok([tags, looks].map(|rows| rows.select(Axis(0), &pieces.firsts)))
+        let sweep = || {
+            Ok::<_, Error>(SweepOutputs {
+                gist: TRANSLATOR.matrix(&outputs, GIST.name, (1, WIDTH))?.remove_axis(Axis(0)),
+                sweeps: TRANSLATOR.matrix(&outputs, SWEEPS.name, (2, SWEEP_WIDTH))?,
+                promises: TRANSLATOR.matrix(&outputs, PROMISES.name, (tokens, 2 * BANDS))?,
+            })
+        };
+        let sweep = self.edition.sweeps().then(sweep).transpose()?;
+        Ok(([tags, looks].map(|rows| rows.select(Axis(0), &pieces.firsts)), sweep))
     }
 }

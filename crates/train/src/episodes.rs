@@ -3,14 +3,17 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
-use wilco_sim::benchmark::{Atlas, Episode, Split};
-use wilco_sim::world::Catalogue;
+use wilco_core::depth::Facing;
+use wilco_core::geometry::Pose;
+use wilco_sim::benchmark::{Atlas, Episode, Maps, Split};
+use wilco_sim::world::{Catalogue, World};
 
-use crate::fit::percent;
+use crate::eval::front_camera;
+use crate::fit::{percent, replace};
 use crate::parallel::Workers;
 
 /// Which objects the maps and the targets are made of.
@@ -45,6 +48,9 @@ pub struct Args {
     /// [default: each in turn]
     #[arg(long, value_enum)]
     split: Option<Split>,
+    /// Which of the maps of training to keep to
+    #[arg(long, value_enum, default_value_t = Maps::All)]
+    maps: Maps,
     /// How many of each split [default: all]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     episodes: Option<u32>,
@@ -57,6 +63,9 @@ pub struct Args {
     /// Write them to this new file, as JSON lines
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Write each one's texts and first view into this folder, for a translator of your own
+    #[arg(long, value_name = "DIR", requires = "split")]
+    briefs: Option<PathBuf>,
 }
 
 /// Shares are in percent.
@@ -79,6 +88,21 @@ struct Drawn {
     decoy_nearer: bool,
 }
 
+fn write_brief(folder: &Path, number: u32, episode: &Episode, world: &World) -> Result<()> {
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {folder:?}"))?;
+    let (Episode { description, start, .. }, weak, camera) = (episode, episode.weak(), front_camera());
+    let pose =
+        Pose { ned_m: episode.reference.start_ned_m(), yaw_rad: start.heading_deg.to_radians(), ..Pose::default() };
+    let path = folder.join(format!("{number:05}.jpg"));
+    let view = world.render(&camera.lens(Facing::Front), &pose, camera.size_px, episode.seed).rgb;
+    view.save(&path).with_context(|| format!("cannot write {path:?}"))?;
+    let brief = serde_json::json!({
+        "orig": description.instruction(), "weak": weak.text, "target": weak.target,
+        "bearing_deg": description.bearing_deg, "heading_deg": start.heading_deg,
+    });
+    replace(&path.with_extension("json"), &serde_json::to_vec(&brief)?)
+}
+
 pub fn run(args: &Args) -> Result<()> {
     let atlas = args.objects.atlas(args.split.unwrap_or(Split::Train))?;
     let create =
@@ -87,9 +111,10 @@ pub fn run(args: &Args) -> Result<()> {
     for split in args.split.map_or(Split::ALL.to_vec(), |split| vec![split]) {
         let numbers: Vec<u32> = (0..args.episodes.unwrap_or(split.size() as u32)).collect();
         let draw = |(): &mut (), number| {
-            let episode = atlas.episode(split, args.seed, number)?;
+            let episode = atlas.episode_on(args.maps, split, args.seed, number)?;
             let world = atlas.world(&episode)?;
             let target = episode.target(&world)?;
+            args.briefs.iter().try_for_each(|folder| write_brief(folder, number, &episode, &world))?;
             let (blocked, decoy_nearer) = (episode.is_blocked(&world, target), episode.has_decoy(&world, target));
             Ok(Drawn { kind: world.object(target).kind.name.clone(), blocked, decoy_nearer, episode })
         };

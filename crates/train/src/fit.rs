@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use burn::grad_clipping::GradientClippingConfig;
 use burn::module::Module;
-use burn::optim::{AdamWConfig, GradientsParams};
+use burn::optim::{AdamWConfig, GradientsParams, ModuleOptimizer};
 use burn::tensor::{Device, Tensor};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
@@ -56,32 +56,30 @@ impl Run {
     ) -> Result<Vec<u8>> {
         fs::create_dir_all(&self.out).with_context(|| format!("cannot create {:?}", self.out))?;
         let (path, moments) = (self.out.join(trained.file), self.out.join(trained.file).with_extension("adam"));
-        let mut optimiser = AdamWConfig::new().with_grad_clipping(Some(GradientClippingConfig::Norm(1.0))).init();
+        let mut descent = Descent::new(steps, peak_rate);
         let mut weights = tensors::save(&fresh, trained, 0)?;
         if path.exists() {
             weights = fs::read(&path).with_context(|| format!("cannot read {path:?}"))?;
         }
         let (mut model, done) = tensors::load(fresh, trained, &weights)?;
         if done > 0 && moments.exists() {
-            optimiser = optimiser.load(&moments).with_context(|| format!("cannot read {moments:?}: delete it"))?;
+            let loaded = descent.optimiser.load(&moments);
+            descent.optimiser = loaded.with_context(|| format!("cannot read {moments:?}: delete it"))?;
         }
 
         let bar = progress_bar(steps)?.with_position(done as u64);
         let mut losses = Vec::new();
         for step in done..steps {
             let batch_loss = loss(&model, step)?;
-            let value: f32 = batch_loss.clone().into_scalar();
-            ensure!(value.is_finite(), "the loss is {value} at step {step}: try another --seed");
+            let value;
+            (model, value) = descent.step(model, batch_loss, step)?;
             losses.push(value);
-            let gradients = GradientsParams::from_grads(batch_loss.backward(), &model);
-            let share = (step as f64 + 0.5) / steps as f64;
-            model = optimiser.step(peak_rate * (share / WARM_UP_SHARE).min(1.0 - share), model, gradients);
             bar.inc(1);
 
             let done = step + 1;
             if done == steps || done.is_multiple_of(steps.div_ceil(CHECKPOINTS)) {
                 weights = tensors::save(&model, trained, done)?;
-                replace(&moments, &optimiser.into_bytes()?)?;
+                replace(&moments, &descent.optimiser.into_bytes()?)?;
                 replace(&path, &weights)?;
                 let mean = losses.iter().sum::<f32>() / losses.len() as f32;
                 bar.suspend(|| eprintln!("{}: step {done} of {steps}, loss {mean:.4}", trained.file));
@@ -90,6 +88,29 @@ impl Run {
         }
         bar.finish_and_clear();
         Ok(weights)
+    }
+}
+
+/// AdamW, at a rate that rises quickly to its peak and then falls to nothing.
+pub(crate) struct Descent {
+    optimiser: ModuleOptimizer,
+    steps: usize,
+    peak_rate: f64,
+}
+
+impl Descent {
+    pub fn new(steps: usize, peak_rate: f64) -> Self {
+        let optimiser = AdamWConfig::new().with_grad_clipping(Some(GradientClippingConfig::Norm(1.0))).init();
+        Self { optimiser, steps, peak_rate }
+    }
+
+    /// The model after one step down `loss`, and the loss before it.
+    pub fn step<M: Module>(&mut self, model: M, loss: Tensor<1>, step: usize) -> Result<(M, f32)> {
+        let value: f32 = loss.clone().into_scalar();
+        ensure!(value.is_finite(), "the loss is {value} at step {step}: try another --seed");
+        let gradients = GradientsParams::from_grads(loss.backward(), &model);
+        let share = (step as f64 + 0.5) / self.steps as f64;
+        Ok((self.optimiser.step(self.peak_rate * (share / WARM_UP_SHARE).min(1.0 - share), model, gradients), value))
     }
 }
 

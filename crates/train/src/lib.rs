@@ -12,6 +12,7 @@ pub mod sight;
 pub mod stand_in;
 pub mod survey;
 mod tensors;
+pub mod tgit;
 pub mod translator;
 
 pub use fit::Run;

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use wilco_export::layers::Precision;
-use wilco_train::{Run, Workers, episodes, eval, export, navigator, sight, stand_in, survey, translator};
+use wilco_train::{Run, Workers, episodes, eval, export, navigator, sight, stand_in, survey, tgit, translator};
 
 /// Trains Wilco's models. A run that was interrupted resumes from its folder.
 #[derive(Parser)]
@@ -22,7 +22,10 @@ enum Command {
         workers: Workers,
     },
     /// Train the translator on generated phrasings, then score its export on unseen ones
+    #[command(args_conflicts_with_subcommands = true)]
     Translator {
+        #[command(subcommand)]
+        stage: Option<TranslatorStage>,
         #[command(flatten)]
         run: Run,
         /// Batches of 32 intents
@@ -64,6 +67,12 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Print how far one row is above another on the same episodes, with paired 95% intervals
+    Compare {
+        /// The --out folder of a row
+        folder: PathBuf,
+        baseline: PathBuf,
+    },
     /// Draw the benchmark's episodes, and count their properties
     Episodes(episodes::Args),
     /// Measure how often sight finds the benchmark's targets from a given range
@@ -82,6 +91,12 @@ enum Command {
     },
 }
 
+#[derive(clap::Subcommand)]
+enum TranslatorStage {
+    /// Adapt it to a frozen navigator, from how that flies its candidates
+    Tgit(tgit::Args),
+}
+
 fn main() -> ExitCode {
     match run(Command::parse()) {
         Ok(()) => ExitCode::SUCCESS,
@@ -97,7 +112,10 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Navigator { run, recipe, workers } => {
             println!("{}", serde_json::to_string(&navigator::train(&run, &recipe, workers)?)?)
         }
-        Command::Translator { run, steps, frames, corpus } => {
+        Command::Translator { stage: Some(TranslatorStage::Tgit(args)), .. } => {
+            println!("{}", serde_json::to_string(&tgit::train(&args)?)?);
+        }
+        Command::Translator { stage: None, run, steps, frames, corpus } => {
             println!("{}", serde_json::to_string(&translator::train(&run, steps, frames.get(), corpus.as_deref())?)?);
         }
         Command::Sight { run, course } => println!("{}", serde_json::to_string(&sight::train(&run, &course)?)?),
@@ -106,6 +124,7 @@ fn run(command: Command) -> anyhow::Result<()> {
         }
         Command::Eval(args) => eval::run(&args)?,
         Command::Report { folder, json } => eval::report(&folder, json)?,
+        Command::Compare { folder, baseline } => eval::compare([&folder, &baseline])?,
         Command::Episodes(args) => episodes::run(&args)?,
         Command::Survey(args) => survey::run(&args)?,
         Command::StandIn(args) => stand_in::run(&args)?,

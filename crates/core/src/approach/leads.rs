@@ -55,6 +55,10 @@ impl Kept {
         Self { thing, sightings: 0, looks_ago: 0, one_of_several: false, evidence: Evidence::default(), kept_off: None }
     }
 
+    fn weight(&self) -> f64 {
+        (self.evidence.score_sum + self.evidence.fits).into()
+    }
+
     fn seen_again(&mut self, cx: &mut Context, look: &Looked, track: Track, seen: Candidate) {
         let &Looked { sighting, captured_at, weight, .. } = look;
         let fits = sighting.fitting().contains(&seen);
@@ -111,12 +115,18 @@ impl Leads {
                 evidence.chances += look.weight;
             }
         }
-        let promise = |Kept { thing, looks_ago, evidence, .. }: &Kept| {
-            f64::from(evidence.score_sum + evidence.fits).ln() + NEW_PROMISE / (*looks_ago as f64 + 1.0)
-                - astray(thing.track.ned_m().truncate()).ln_1p()
+        let promise = |kept: &Kept| {
+            kept.weight().ln() + NEW_PROMISE / (kept.looks_ago as f64 + 1.0)
+                - astray(kept.thing.track.ned_m().truncate()).ln_1p()
         };
         self.0.sort_by(|a, b| promise(b).total_cmp(&promise(a)));
         self.0.truncate(MAX_LEADS);
+    }
+
+    /// Of the leads that can still be offered and have this much evidence, the most promising first.
+    pub fn places_m(&self, evidence: f64) -> impl Iterator<Item = DVec2> {
+        let counts = move |kept: &&Kept| kept.looks_ago < LEAD_MEMORY_LOOKS && kept.weight() >= evidence;
+        self.0.iter().filter(counts).map(|kept| kept.thing.track.ned_m().truncate())
     }
 
     /// `relative` turns a place into forward and right of the aircraft.

@@ -29,6 +29,7 @@ use crate::mission::{Halt, Progress, turn};
 use crate::navigation::{Choice, NavigatorInput, NavigatorOutput, WAYPOINTS};
 use crate::perception::{Look, Sighting};
 use crate::plan::{Plan, Viewpoint};
+use crate::sweep::{Sweep, rounded_to_deg};
 use crate::track::Track;
 use crate::{Action, Answer, Job, JobId, Millis, millis};
 
@@ -72,6 +73,8 @@ pub(crate) struct Approach {
     /// The bearing as the operator said it.
     #[serde(default)]
     pub said_bearing_deg: Option<f64>,
+    #[serde(default)]
+    pub sweep: Sweep,
     #[serde(default)]
     briefing: Briefing,
     #[serde(default)]
@@ -131,6 +134,7 @@ impl Approach {
             sidesteps: (0, 0),
             blocked_by: None,
             said_bearing_deg: None,
+            sweep: Sweep::default(),
             briefing: Briefing::default(),
             escort: Escort::default(),
         })
@@ -167,7 +171,7 @@ impl Approach {
         let mut step = self.escort.step.clone().unwrap_or_else(|| Step::approach(&*self.phrase, None));
         if let Some(aim) = step.aim_mut() {
             (aim.bearing_deg, aim.heading_deg) = (bearing_deg, None);
-            (aim.distance_m, aim.altitude_m) = (self.distance_m, None);
+            (aim.distance_m, aim.altitude_m, aim.sweep) = (self.distance_m, None, None);
         }
         step
     }
@@ -198,7 +202,8 @@ impl Approach {
             Phase::Search { yaw_rad, facing_since, .. } => {
                 let demand = turn(cx, *yaw_rad);
                 if demand.is_none() && cx.frame_at >= Some(*facing_since.get_or_insert(cx.now)) {
-                    match self.distance_m.map(|distance_m| Seek::new(here.truncate(), *yaw_rad, distance_m)) {
+                    let scan_rad = self.sweep.scan_deg.to_radians();
+                    match self.distance_m.map(|distance_m| Seek::new(here.truncate(), *yaw_rad, distance_m, scan_rad)) {
                         Some(seek) => self.phase = Phase::Seek { seek, progressed_ned_m: here },
                         None => self.look(cx, Look::Careful),
                     }
@@ -207,14 +212,16 @@ impl Approach {
             }
             Phase::Seek { .. } if stalled => Err(Halt::Failed(format!("Gave up looking. {}", self.obstruction(cx)))),
             Phase::Seek { seek, .. } if seek.is_exhausted() => Err(self.not_seen()),
-            Phase::Seek { progressed_ned_m, .. } => {
+            Phase::Seek { seek, progressed_ned_m } => {
                 if progressed_ned_m.distance(here) > NEW_VIEW_M {
                     (*progressed_ned_m, self.progressed_at, self.blocked_by) = (here, Some(cx.now), None);
                 }
-                if decision_due {
+                let facing_m = seek.facing_m(self.route.way_m(here));
+                if decision_due && self.pending.is_none() {
+                    seek.swing(cx.now);
                     self.look(cx, Look::Quick);
                 }
-                Ok(Some(self.route.follow(cx, None, f64::INFINITY)))
+                Ok(Some(self.route.follow(cx, facing_m, f64::INFINITY)))
             }
             Phase::Confirm { deadline, .. } if cx.now > *deadline => {
                 Err(Halt::Cancelled("The target was not confirmed in time.".into()))
@@ -290,7 +297,7 @@ impl Approach {
             (Answer::Seen { sighting, captured_at }, _) => match &mut self.phase {
                 Phase::Search { .. } => return self.searched(cx, intent_id, &sighting, captured_at),
                 Phase::Seek { seek, .. } => {
-                    seek.take_in(cx, &sighting, captured_at, seek::rounded_to_deg(self.said_bearing_deg));
+                    seek.take_in(cx, &sighting, captured_at, rounded_to_deg(self.said_bearing_deg));
                 }
                 _ => self.tracked(cx, &sighting, captured_at),
             },
@@ -357,8 +364,13 @@ impl Approach {
             _ if self.escort.handed_over => return,
             Phase::Fly { track } => (self.to_aim_m(cx, track), self.standoff_m(cx, track), None),
             Phase::Seek { seek, .. } => {
-                let seeking = seek.for_navigator(&pose, seek::rounded_to_deg(self.said_bearing_deg));
-                (seek.end_m.extend(0.0) - pose.ned_m, limits.standoff_m, Some(seeking))
+                let rounded_to_deg = rounded_to_deg(self.said_bearing_deg);
+                let seeking = seek.for_navigator(&pose, rounded_to_deg);
+                (
+                    seek.told_end_m(self.sweep.chase_from, rounded_to_deg).extend(0.0) - pose.ned_m,
+                    limits.standoff_m,
+                    Some(seeking),
+                )
             }
             _ => return,
         };

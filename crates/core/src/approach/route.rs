@@ -39,6 +39,11 @@ impl Route {
         route
     }
 
+    /// To the next waypoint, if that is far enough to give a direction.
+    pub fn way_m(&self, here_ned_m: DVec3) -> Option<DVec2> {
+        self.0.front().map(|next| (*next - here_ned_m).truncate()).filter(|way_m| way_m.length() > POINTING_M)
+    }
+
     /// Flies on for `most_m` at most, with the nose on `facing_m` or else along the way.
     pub fn follow(&mut self, cx: &Context, facing_m: Option<DVec2>, most_m: f64) -> Demand {
         let (motion, waypoints) = (cx.gate.motion(), &mut self.0);
@@ -49,7 +54,7 @@ impl Route {
         let legs = [&here].into_iter().chain(waypoints.iter()).zip(waypoints.iter());
         let path_left_m = legs.map(|(from, to)| from.distance(*to)).sum::<f64>();
         let offset_m = waypoints.front().map_or(DVec3::ZERO, |next| *next - here);
-        let facing_m = facing_m.or(Some(offset_m.truncate()).filter(|way_m| way_m.length() > POINTING_M));
+        let facing_m = facing_m.or(self.way_m(here));
         let turn_rad = facing_m.map_or(0.0, |way_m| wrap_rad(way_m.to_angle() - motion.yaw_rad));
         Demand::Fly {
             velocity_m_s: trajectory::velocity_m_s(offset_m, path_left_m.min(most_m), &cx.settings.limits),

@@ -12,12 +12,12 @@ use crate::geometry::Pose;
 use crate::navigation::{STRETCH_M, Seeking, VISIT_EVERY_MS, sector_of};
 use crate::perception::Sighting;
 
-/// Compass points and clock positions are multiples of the first few.
-const ROUND_STEPS_DEG: [f64; 6] = [45.0, 30.0, 22.5, 15.0, 10.0, 5.0];
 /// Ground that is further than this, horizontally, does not count as looked at.
 const LOOKED_WITHIN_M: f64 = 50.0;
 /// Even on an exact bearing, a thing may seem to be this far off the way.
 const PLACE_DOUBT_M: f64 = 5.0;
+/// A way through a lead that is nearer to the start than this could point anywhere.
+const CHASED_BEYOND_M: f64 = 30.0;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Seek {
@@ -33,15 +33,13 @@ pub(super) struct Seek {
     looked: Vec<bool>,
     #[serde(default)]
     looked_at: Millis,
-}
-
-/// See [`Seeking::rounded_to_deg`]. No bearing at all is as vague as any.
-pub(super) fn rounded_to_deg(bearing_deg: Option<f64>) -> f64 {
-    ROUND_STEPS_DEG.into_iter().find(|step_deg| bearing_deg.unwrap_or(0.0) % step_deg == 0.0).unwrap_or(1.0)
+    /// How far the nose is held off the way, and since when.
+    #[serde(default)]
+    scan: (f64, Millis),
 }
 
 impl Seek {
-    pub fn new(start_m: DVec2, yaw_rad: f64, distance_m: f64) -> Self {
+    pub fn new(start_m: DVec2, yaw_rad: f64, distance_m: f64, scan_rad: f64) -> Self {
         Self {
             start_m,
             end_m: start_m + DVec2::from_angle(yaw_rad) * distance_m,
@@ -51,7 +49,37 @@ impl Seek {
             reached_m: 0.0,
             looked: vec![false; (distance_m / STRETCH_M).ceil() as usize],
             looked_at: 0,
+            scan: (scan_rad, 0),
         }
+    }
+
+    /// Where the nose should point on a flight along `way_m`, if not that way.
+    pub fn facing_m(&self, way_m: Option<DVec2>) -> Option<DVec2> {
+        way_m.filter(|_| self.scan.0 != 0.0).map(|way_m| DVec2::from_angle(self.scan.0).rotate(way_m))
+    }
+
+    /// A frame has just been taken, so the nose may swing to the other side.
+    pub fn swing(&mut self, now: Millis) {
+        if now >= self.scan.1 + VISIT_EVERY_MS {
+            self.scan = (-self.scan.0, now);
+        }
+    }
+
+    /// The end of the way as the navigator is told it. It takes little that is off its way, so the way runs through the
+    /// best lead that has enough evidence and lies within what the direction's rounding leaves open.
+    pub fn told_end_m(&self, chase_from: Option<f64>, rounded_to_deg: f64) -> DVec2 {
+        let (out_m, length_m) = (|place_m: DVec2| place_m - self.start_m, self.start_m.distance(self.end_m));
+        let is_within = |&place_m: &DVec2| {
+            self.astray(place_m, rounded_to_deg) <= 1.0 && out_m(place_m).dot(self.way()) > CHASED_BEYOND_M
+        };
+        let lead_m = chase_from.and_then(|evidence| self.leads.places_m(evidence).find(is_within));
+        lead_m.map_or(self.end_m, |lead_m| self.start_m + out_m(lead_m).normalize() * length_m)
+    }
+
+    /// How far a place is off the way, in units of the doubt that the direction leaves there.
+    fn astray(&self, place_m: DVec2, rounded_to_deg: f64) -> f64 {
+        let doubt_m = PLACE_DOUBT_M + place_m.distance(self.start_m) * (rounded_to_deg / 2.0).to_radians();
+        self.way().perp_dot(place_m - self.start_m).abs() / doubt_m
     }
 
     /// However the navigator wanders, a search ends.
@@ -73,11 +101,11 @@ impl Seek {
 
         let since_ms = captured_at.saturating_sub(std::mem::replace(&mut self.looked_at, captured_at));
         let weight = (since_ms as f32 / VISIT_EVERY_MS as f32).clamp(0.01, 1.0);
-        let astray = |place_m: DVec2| {
-            let doubt_m = PLACE_DOUBT_M + place_m.distance(start_m) * (rounded_to_deg / 2.0).to_radians();
-            way.perp_dot(place_m - start_m).abs() / doubt_m
-        };
-        self.leads.take_in(cx, &Looked { shot, sighting, captured_at, weight }, astray);
+        let mut leads = std::mem::take(&mut self.leads);
+        leads.take_in(cx, &Looked { shot, sighting, captured_at, weight }, |place_m| {
+            self.astray(place_m, rounded_to_deg)
+        });
+        self.leads = leads;
     }
 
     fn mark_looked(&mut self, cx: &Context, shot: &Shot, size_px: [u32; 2]) {
@@ -103,16 +131,5 @@ impl Seek {
             looked: self.looked.clone(),
             leads: self.leads.for_navigator(relative),
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_round_bearing_is_a_vague_one() {
-        let bearings_deg = [None, Some(-90.0), Some(60.0), Some(67.5), Some(-20.0), Some(37.0)];
-        assert_eq!(bearings_deg.map(rounded_to_deg), [45.0, 45.0, 30.0, 22.5, 10.0, 1.0]);
     }
 }

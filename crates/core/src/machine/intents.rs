@@ -8,12 +8,13 @@ use crate::approach::Offer;
 use crate::command::{Outcome, Step, Translation};
 use crate::context::PendingJob;
 use crate::fault::{Fault, Reaction};
+use crate::geometry::Pose;
 use crate::inbox::Request;
 use crate::mission::Mission;
 use crate::perception::{Situation, Understanding};
 use crate::plan::{Leg, Plan, Viewpoint};
 use crate::wire::{ControlAction, Status};
-use crate::{Answer, Job, JobId, Millis, dialogue};
+use crate::{Answer, Job, JobId, Millis, dialogue, sweep};
 
 const SUPERSEDED: &str = "A newer command replaced it.";
 
@@ -54,17 +55,22 @@ impl Core {
         }
     }
 
+    /// What the translator is told of an aircraft at `pose`.
+    pub fn situation(&self, pose: &Pose) -> Situation {
+        Situation {
+            airborne: self.authority != Authority::Ready,
+            altitude_m: self.cx.altitude_m(pose.ned_m),
+            heading_deg: pose.yaw_rad.to_degrees().round().rem_euclid(360.0),
+        }
+    }
+
     fn on_intent(&mut self, id: String, text: String, tick: Millis) {
         if let Err(reason) = self.check_enabled() {
             return self.cx.reply(&id, Translation::refuse(reason));
         }
         self.end_proposal(Status::Cancelled, SUPERSEDED);
         let pose = self.cx.aircraft.pose_at(tick).unwrap_or(self.cx.aircraft.pose);
-        let situation = Situation {
-            airborne: self.authority != Authority::Ready,
-            altitude_m: self.cx.altitude_m(pose.ned_m),
-            heading_deg: pose.yaw_rad.to_degrees().round().rem_euclid(360.0),
-        };
+        let situation = self.situation(&pose);
         let navigating = self
             .mission
             .as_mut()
@@ -107,6 +113,7 @@ impl Core {
         {
             return taken.unwrap_or_else(|reason| self.decline(&id, Translation::refuse(reason)));
         }
+        let mut steps = translation.steps.clone();
         let offer = match (translation.outcome, &translation.steps[..], sighting.zip(captured_at)) {
             (Outcome::Ask | Outcome::Refuse, ..) => return self.decline(&id, translation),
             (_, [Step::Hold], _) => return self.hold(id),
@@ -116,17 +123,23 @@ impl Core {
             {
                 match Offer::of(&mut self.cx, &sighting, at) {
                     Ok(offer) => offer,
+                    // It is too far off to place, and a sweep is the way to get nearer.
+                    Err(_) if sweep::proposed(&mut steps).is_some() => None,
                     Err(reason) => return self.decline(&id, Translation::refuse(reason)),
                 }
             }
             _ => None,
         };
-        let mut steps = translation.steps;
         for step in &mut steps {
             if let Step::Takeoff { altitude_m } = step {
                 altitude_m.get_or_insert(self.cx.settings.flight.takeoff_height_m);
             }
         }
+        if offer.is_some() {
+            sweep::withdraw(&mut steps);
+        }
+        let viewpoint = Viewpoint { yaw_rad: Some(yaw_rad), track: None };
+        sweep::fit(&self.cx, &mut steps, |steps| self.plan(steps, &viewpoint).is_ok());
         // The model can ask for a confirmation, but cannot waive one or word the readback.
         self.propose(id, yaw_rad, steps, offer, translation.confirm);
     }

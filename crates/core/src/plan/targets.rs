@@ -11,6 +11,7 @@ use crate::gate::Limit;
 use crate::geometry::wrap_rad;
 use crate::search::{self, Search};
 use crate::settings::SEARCH_LIMITS_S;
+use crate::sweep::Sweep;
 use crate::track::Track;
 use crate::visit::Visit;
 use crate::{millis, seconds};
@@ -40,9 +41,10 @@ impl Planner<'_> {
         after: &[Step],
     ) -> Result<(), String> {
         let (cx, visit) = (self.cx, Visit::new(self.cx, step)?);
-        let look_yaw_rad = self.set_out(aim)?.unwrap_or(self.yaw_rad);
+        let sweep = aim.sweep.unwrap_or_default();
+        let look_yaw_rad = self.set_out(aim)?.unwrap_or(self.yaw_rad) + sweep.veer_deg.to_radians();
         let mut approach = Box::new(Approach::new(cx, &aim.target, look_yaw_rad, aim.distance_m, track)?);
-        approach.said_bearing_deg = aim.heading_deg.or(aim.bearing_deg);
+        (approach.said_bearing_deg, approach.sweep) = (aim.heading_deg.or(aim.bearing_deg), sweep);
         approach.serve(step);
         self.follows_ground |= aim.distance_m.is_some();
         if track.is_none() && self.notes.is_empty() {
@@ -55,6 +57,7 @@ impl Planner<'_> {
             };
             self.notes.push(note.into());
         }
+        self.notes.extend(aim.sweep.as_ref().map(Sweep::note));
         match (&visit, &track) {
             _ if step.only_faces() => {}
             (Some(visit), Some(track)) => self.visit(step, aim, visit, track)?,

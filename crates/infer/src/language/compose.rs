@@ -1,6 +1,6 @@
 //! Turns tagged words into a command. If any part cannot be honoured or is in doubt, none of it is accepted.
 
-use wilco_core::command::{MAX_STEPS, Step, Translation};
+use wilco_core::command::{Aim, MAX_STEPS, Step, Translation};
 use wilco_core::dialogue::Dialogue;
 use wilco_core::perception::Situation;
 use wilco_core::readback::{readback, rounded};
@@ -28,13 +28,18 @@ impl Reading {
 
     /// Sets the bearing of that target, in the readback too.
     pub fn aim(&mut self, deg: f64) {
-        let Translation { steps, readback: sentence, wording, .. } = &mut self.translation;
-        let before = wording.apply(&readback(steps));
-        if let Some(aim) = steps.first_mut().and_then(Step::aim_mut) {
-            (aim.bearing_deg, aim.heading_deg) = (Some(rounded(deg)), None);
-        }
-        *sentence = sentence.take().map(|sentence| sentence.replacen(&before, &wording.apply(&readback(steps)), 1));
+        rewrite(&mut self.translation, 0, |aim| (aim.bearing_deg, aim.heading_deg) = (Some(rounded(deg)), None));
     }
+}
+
+/// Changes the aim of a step, in the readback too.
+pub(crate) fn rewrite(translation: &mut Translation, step: usize, change: impl FnOnce(&mut Aim)) {
+    let Translation { steps, readback: sentence, wording, .. } = translation;
+    let before = wording.apply(&readback(steps));
+    if let Some(aim) = steps.get_mut(step).and_then(Step::aim_mut) {
+        change(aim);
+    }
+    *sentence = sentence.take().map(|sentence| sentence.replacen(&before, &wording.apply(&readback(steps)), 1));
 }
 
 impl From<Translation> for Reading {

@@ -17,6 +17,7 @@ mod tags;
 mod vocabulary;
 mod words;
 
+pub(crate) use compose::rewrite;
 pub use compose::{Reading, compose};
 pub use numbers::{Quantity, Unit};
 pub use tags::{Role, Tag, Verb};

@@ -39,6 +39,10 @@ impl EncodedFrame {
     pub fn tokens(&self) -> &Tokens {
         &self.views[0].view.tokens
     }
+
+    pub fn size_px(&self) -> [u32; 2] {
+        self.image.dimensions().into()
+    }
 }
 
 impl Sight {

@@ -5,7 +5,7 @@ use rand::RngExt;
 use wilco_core::camera::Shot;
 use wilco_core::depth::Facing;
 use wilco_core::geometry::Pose;
-use wilco_core::perception::{Candidate, Look, Sighting, Situation, Understanding};
+use wilco_core::perception::{Candidate, Look, Sighting};
 use wilco_infer::Models;
 use wilco_sim::Simulation;
 use wilco_sim::benchmark::{projected_box_px, visible_share};
@@ -40,6 +40,7 @@ impl Eyes<'_> {
                 let view = truth.camera(Facing::Front).context("there is no front camera")?;
                 models.context("real sight needs a bundle")?.see(&view.rgb, phrase, look)?
             }
+            Sight::StandIn if phrase.is_empty() => nothing,
             Sight::StandIn => {
                 self.stand_in.context("there is no stand-in")?.see(&Glance { world, pose, target, phrase, look }, rng)
             }
@@ -58,21 +59,10 @@ impl Eyes<'_> {
         measure_ranges(truth, &mut sighting);
         Ok(sighting)
     }
-
-    pub fn translate(
-        &self,
-        truth: &Simulation,
-        text: &str,
-        situation: &Situation,
-        models: &mut Models,
-    ) -> Result<Understanding> {
-        let frame = models.encode(&truth.camera(Facing::Front).context("there is no front camera")?.rgb)?;
-        Ok(models.translate(text, Some(&frame), situation, &front_camera().lens(Facing::Front))?)
-    }
 }
 
 /// From the front depth camera, which looks where the colour one does.
-fn measure_ranges(truth: &Simulation, sighting: &mut Sighting) {
+pub fn measure_ranges(truth: &Simulation, sighting: &mut Sighting) {
     let (mut sensors, colour) = (truth.sensors().clone(), front_camera());
     let Some(depth) = sensors.front.depth.as_mut().filter(|_| !sighting.candidates.is_empty()) else { return };
     (depth.horizontal_fov_deg, depth.tilt_down_deg) = (colour.horizontal_fov_deg, colour.tilt_down_deg);

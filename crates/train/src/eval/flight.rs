@@ -2,33 +2,29 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use wilco_core::camera::Shot;
-use wilco_core::command::{Aim, Step, Translation};
 use wilco_core::depth::Facing;
 use wilco_core::gate::Motion;
 use wilco_core::hint::Hint;
 use wilco_core::navigation::{NavigatorInput, NavigatorOutput};
-use wilco_core::perception::{Situation, Understanding};
 use wilco_core::settings::Settings;
 use wilco_core::{Answer, Event, Job, Millis};
 use wilco_infer::Models;
 use wilco_infer::parallax::Parallax;
 use wilco_sim::Simulation;
-use wilco_sim::benchmark::{Assistant, DECISION_S, Episode, MAX_DECISIONS, MAX_RANGE_M, SUCCESS_RADIUS_M, limits};
+use wilco_sim::benchmark::{Assistant, DECISION_S, Episode, MAX_DECISIONS, SUCCESS_RADIUS_M, limits};
 use wilco_sim::sensors::Sensors;
 use wilco_sim::world::World;
 
 use super::eyes::Eyes;
 use super::outcome::Outcome;
-use super::row::{Input, Row, Translator, front_camera};
+use super::reader::Reader;
+use super::row::{Input, Row, Sight, front_camera};
 use super::witness::Witness;
 use crate::rig::{Crew, Rig};
-
-/// Every command says to look this far, so it tells nothing of the target's range.
-const SEARCH_M: f64 = MAX_RANGE_M + SUCCESS_RADIUS_M;
 
 /// Half as often as the daemon, and on frames of half the size, to save time.
 const PARALLAX_EVERY_MS: Millis = 800;
@@ -42,20 +38,21 @@ pub struct Terms {
     /// Of the take-off.
     pub height_m: f64,
     pub intent: String,
-    /// What the intent means, unless the bundle's translator is to read it.
-    pub aim: Option<Aim>,
+    pub reader: Reader,
+    pub cut_short: bool,
 }
 
 impl Terms {
-    pub fn new(row: &Row, Episode { start, description, reference, .. }: &Episode, world: &World) -> Self {
+    pub fn new(row: &Row, episode: &Episode, world: &World) -> Self {
+        let intent = if row.input == Input::Orig { episode.description.instruction() } else { episode.weak().text };
+        Self::worded(row, episode, world, intent)
+    }
+
+    pub fn worded(row: &Row, episode: &Episode, world: &World, intent: String) -> Self {
+        let Episode { start, reference, .. } = episode;
         let lens = Some(front_camera().lens(Facing::Front));
         let mut settings = Settings { limits: limits(), lens, expects_terrain: true, ..Settings::default() };
         settings.flight.decision_s = DECISION_S;
-        let (intent, target, bearing_deg) = match row.input {
-            Input::Orig => (description.instruction(), description.phrase(), Some(description.bearing_deg)),
-            Input::Weak => (description.weak_intent(), description.object.clone(), None),
-        };
-        let aim = Aim { bearing_deg, distance_m: Some(SEARCH_M), ..Aim::at(target) };
         let height_m = world.ground_down_m(start.north_east_m) - reference.start_ned_m().z;
         Self {
             settings,
@@ -63,9 +60,15 @@ impl Terms {
             assistant: row.assistant,
             // A person's flight may have begun higher than the gate allows.
             height_m: height_m.min(limits().ceiling_m - 1.0),
+            cut_short: row.cut_short,
+            reader: Reader::new(row, episode, &intent),
             intent,
-            aim: (row.translator == Translator::None).then_some(aim),
         }
+    }
+
+    pub fn take_off(&self, &Episode { start, wind, seed, .. }: &Episode, world: &World) -> Result<Rig> {
+        let truth = Simulation::new(world.clone(), start, self.sensors.clone(), wind, seed);
+        Rig::take_off(truth, self.settings.clone(), self.height_m)
     }
 }
 
@@ -104,11 +107,9 @@ pub fn fly<'a>(
     models: Option<&'a mut Models>,
     decide: &'a mut Decide<'a>,
 ) -> Result<(Outcome, Witness)> {
-    let &Episode { start, wind, seed, .. } = episode;
-    let truth = Simulation::new(world.clone(), start, terms.sensors.clone(), wind, seed);
-    let mut rig = Rig::take_off(truth, terms.settings.clone(), terms.height_m)?;
-
-    let (witness, rng) = (Witness::new(episode.target(world)?, &rig.truth), Xoshiro256PlusPlus::seed_from_u64(seed));
+    let mut rig = terms.take_off(episode, world)?;
+    let witness = Witness::new(episode.target(world)?, &rig.truth);
+    let rng = Xoshiro256PlusPlus::seed_from_u64(episode.seed);
     let mut flight = Flight {
         terms,
         episode,
@@ -129,13 +130,20 @@ impl Crew for Flight<'_> {
         let captured_at = rig.truth.time_ms();
         Ok(Some(match job {
             Job::Translate { text, situation, .. } => {
-                let understanding = self.translate(&rig.truth, &text, &situation)?;
+                let understanding =
+                    self.terms.reader.read(&rig.truth, &text, &situation, self.models.as_deref_mut())?;
                 understanding.sighting.iter().for_each(|sighting| self.witness.looked(&rig.truth, sighting));
                 Answer::Translated { understanding, captured_at: Some(captured_at) }
             }
-            Job::See { .. } if self.witness.decisions == MAX_DECISIONS => return Ok(None),
+            Job::See { .. } if self.is_over(&rig.truth) => return Ok(None),
             Job::See { phrase, look } => {
                 let (models, target) = (self.models.as_deref_mut(), self.witness.target);
+                let stands_in = self.eyes.sight == Sight::StandIn;
+                let phrase = if stands_in {
+                    known_wording(&rig.truth.world, self.episode, target, &phrase)
+                } else {
+                    phrase.to_string()
+                };
                 let sighting = self.eyes.see(&rig.truth, target, &phrase, look, models, &mut self.rng)?;
                 self.witness.looked(&rig.truth, &sighting);
                 sense_depth(rig);
@@ -160,6 +168,18 @@ impl Crew for Flight<'_> {
     }
 }
 
+/// The stand-in knows only the episode's own wordings. This is the fullest that `phrase` contains, or else nothing.
+fn known_wording(world: &World, episode: &Episode, target: usize, phrase: &str) -> String {
+    let (description, phrase) = (&episode.description, phrase.to_lowercase());
+    let has = |part: &&String| phrase.contains(&part.to_lowercase());
+    match [&description.object].into_iter().chain(&world.object(target).kind.nouns).find(has) {
+        Some(name) if *name == description.object && description.landmark.as_ref().is_some_and(|one| has(&one)) => {
+            description.phrase()
+        }
+        name => name.cloned().unwrap_or_default(),
+    }
+}
+
 /// Each view gives coarse depth, once a decision.
 fn sense_depth(rig: &mut Rig) {
     let (captured_at, pose) = (rig.truth.time_ms(), rig.wilco.core().aircraft().pose);
@@ -171,12 +191,12 @@ fn sense_depth(rig: &mut Rig) {
 }
 
 impl Flight<'_> {
-    fn translate(&mut self, truth: &Simulation, text: &str, situation: &Situation) -> Result<Understanding> {
-        if let Some(aim) = self.terms.aim.clone() {
-            return Ok(Understanding { translation: Translation::accept(vec![Step::Approach(aim)]), sighting: None });
-        }
-        let models = self.models.as_deref_mut().context("the translator needs a bundle")?;
-        self.eyes.translate(truth, text, situation, models)
+    fn is_over(&self, truth: &Simulation) -> bool {
+        let left = MAX_DECISIONS - self.witness.decisions;
+        // With a tenth to spare, and one decision more to brake in.
+        let reach_m = 1.1 * (left + 1) as f64 * DECISION_S * limits().speed_m_s + SUCCESS_RADIUS_M;
+        let range_m = truth.pose().ned_m.truncate().distance(self.episode.target_north_east_m);
+        left == 0 || (self.terms.cut_short && range_m > reach_m)
     }
 
     fn navigate(&mut self, Rig { truth, wilco, .. }: &Rig, mut input: NavigatorInput) -> Result<NavigatorOutput> {

@@ -38,7 +38,7 @@ pub struct Folder {
 }
 
 /// `None` if there is no such file.
-fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     match fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         bytes => bytes.map_err(anyhow::Error::from).and_then(|bytes| Ok(Some(serde_json::from_slice(&bytes)?))),

@@ -20,7 +20,7 @@ pub struct Estimate {
 impl Estimate {
     fn new(value: f64, centre: f64, spread: f64) -> Self {
         let [value, low, high] =
-            [value, (centre - spread).max(0.0), centre + spread].map(|part| (part * 10.0).round() / 10.0);
+            [value, centre - spread, centre + spread].map(|part| (part * 10.0).round() / 10.0 + 0.0);
         Self { value, low, high }
     }
 
@@ -32,8 +32,14 @@ impl Estimate {
         Self::new(100.0 * hits / count, 100.0 * (hits + Z_95.powi(2) / 2.0) / widened, 100.0 * spread)
     }
 
-    /// The normal interval of a mean.
+    /// Of a quantity that is never negative.
     fn mean(values: impl Iterator<Item = f64>) -> Self {
+        let estimate = Self::signed_mean(values);
+        Self { low: estimate.low.max(0.0), ..estimate }
+    }
+
+    /// The normal interval of a mean.
+    pub fn signed_mean(values: impl Iterator<Item = f64>) -> Self {
         let values: Vec<f64> = values.collect();
         let count = values.len() as f64;
         let mean = values.iter().sum::<f64>() / count;
@@ -68,12 +74,8 @@ impl Metrics {
         let all: Vec<&Outcome> = outcomes.into_iter().collect();
         let mut causes = BTreeMap::new();
         all.iter().filter_map(|one| one.cause).for_each(|cause| *causes.entry(cause).or_default() += 1);
-        let efficiency = |one: &&Outcome| {
-            let needed_m = (one.reference_m - SUCCESS_RADIUS_M).max(f64::EPSILON);
-            if one.cause.is_none() { 100.0 * needed_m / needed_m.max(one.flown_m) } else { 0.0 }
-        };
         (!all.is_empty()).then(|| {
-            let spl = Estimate::mean(all.iter().map(efficiency));
+            let spl = Estimate::mean(all.iter().map(|one| 100.0 * one.spl()));
             Self {
                 episodes: all.len(),
                 sr: Estimate::rate(all.iter().map(|one| one.cause.is_none())),

@@ -3,15 +3,18 @@
 mod evidence;
 pub(crate) mod eyes;
 pub(crate) mod flight;
-mod folder;
+pub(crate) mod folder;
 mod metrics;
 pub(crate) mod outcome;
 mod page;
+mod parser;
 mod pilots;
+pub(crate) mod reader;
 mod report;
 pub(crate) mod row;
 mod witness;
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::{env, fs};
@@ -22,12 +25,13 @@ use row::Row;
 pub(crate) use row::front_camera;
 use wilco_infer::bundle::{MANIFEST_FILE, sha256_hex};
 use wilco_infer::{Models, Options};
-use wilco_sim::benchmark::{Episode, limits};
+use wilco_sim::benchmark::{Episode, limits, read_json_lines};
 pub(crate) use witness::is_on;
 
 use self::eyes::Eyes;
 use self::flight::{Moment, Terms};
 use self::folder::{FORMAT, Folder, Header};
+use self::outcome::Outcome;
 use self::report::Report;
 use self::row::{Sight, Translator};
 use crate::episodes::Objects;
@@ -39,8 +43,14 @@ pub struct Args {
     #[command(flatten)]
     row: Row,
     /// Fly the episodes in this file instead of a split's
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["split", "seed", "episodes"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["split", "maps", "seed", "episodes"])]
     from: Option<PathBuf>,
+    /// Give the translator these words instead: a {"text"} line of JSON for each episode, in order
+    #[arg(long, value_name = "FILE", conflicts_with = "input")]
+    intents: Option<PathBuf>,
+    /// Draw no pictures of the failures, which is faster
+    #[arg(long)]
+    no_pictures: bool,
     #[command(flatten)]
     objects: Objects,
     #[command(flatten)]
@@ -69,8 +79,11 @@ impl Bundle {
     /// On one thread, so that each episode has a core to itself.
     pub(crate) fn prepare(&self) -> Result<Options> {
         wilco_export::ensure_runtime()?;
-        let bundle = self.models.clone().map_or_else(wilco_export::ensure_bundle, Ok)?;
-        Ok(Options { bundle: Some(bundle), threads: 1, ..Options::default() })
+        Ok(Options { bundle: Some(self.folder()?), threads: 1, ..Options::default() })
+    }
+
+    pub(crate) fn folder(&self) -> Result<PathBuf> {
+        Ok(self.models.clone().map_or_else(wilco_export::ensure_bundle, Ok)?)
     }
 }
 
@@ -94,14 +107,16 @@ impl FromStr for Shard {
 pub fn run(args: &Args) -> Result<()> {
     let given = args.from.as_deref().map(Episode::read).transpose()?;
     let row = &Row { episodes: given.as_ref().map_or(args.row.episodes, |given| given.len() as u32), ..args.row };
-    ensure!(row.translator == Translator::None || row.sight == Sight::Real, "the translator needs --sight real");
+    let intents = args.intents.as_deref().map(|path| intents(path, row)).transpose()?;
+    let by_network = matches!(row.translator, Translator::Sft | Translator::Tgit);
+    ensure!((row.scan, row.chase) == (0, None) || !by_network, "the translator chooses its own scan and chase");
     let atlas = args.objects.atlas(row.split)?;
     let options = row.needs_models().then(|| args.bundle.prepare()).transpose()?;
     let stand_in = (row.sight == Sight::StandIn).then(StandIn::shipped).transpose()?;
 
     let manifest = options.iter().flat_map(|options| &options.bundle).map(|bundle| bundle.join(MANIFEST_FILE));
-    let files = [env::current_exe()?].into_iter().chain(manifest).chain(args.from.clone()).chain(args.objects.files()?);
-    let fingerprint = fingerprint((row, args.objects.generated_only), files)?;
+    let files = [env::current_exe()?].into_iter().chain(manifest).chain(args.from.clone()).chain(args.intents.clone());
+    let fingerprint = fingerprint((row, args.objects.generated_only), files.chain(args.objects.files()?))?;
     let name = format!(
         "{}-{}",
         row.choices()[..3].iter().map(|(_, value)| &**value).collect::<Vec<_>>().join("-"),
@@ -118,14 +133,18 @@ pub fn run(args: &Args) -> Result<()> {
     let fly = |models: &mut Option<Models>, number: u32| {
         let episode = match &given {
             Some(given) => given[number as usize].clone(),
-            None => atlas.episode(row.split, row.seed, number)?,
+            None => atlas.episode_on(row.maps, row.split, row.seed, number)?,
         };
         let eyes = Eyes { sight: row.sight, stand_in: stand_in.as_ref(), wary: false };
         let world = atlas.world(&episode)?;
-        let (terms, decide) = (Terms::new(row, &episode, &world), &mut |now: Moment| row.pilot.decide(&episode, now));
+        let terms = match &intents {
+            Some(intents) => Terms::worded(row, &episode, &world, intents[number as usize].clone()),
+            None => Terms::new(row, &episode, &world),
+        };
+        let decide = &mut |now: Moment| row.pilot.decide(&episode, now);
         let (mut outcome, witness) = flight::fly(&terms, number, &episode, &world, eyes, models.as_mut(), decide)?;
-        let (evidence, jpegs) =
-            outcome.cause.map(|_| evidence::gather(&witness, &world, &episode)).transpose()?.unzip();
+        let shown = outcome.cause.filter(|_| !args.no_pictures);
+        let (evidence, jpegs) = shown.map(|_| evidence::gather(&witness, &world, &episode)).transpose()?.unzip();
         outcome.evidence = evidence;
         folder.keep(outcome, &jpegs.unwrap_or_default())
     };
@@ -140,9 +159,38 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
+fn intents(path: &Path, row: &Row) -> Result<Vec<String>> {
+    #[derive(serde::Deserialize)]
+    struct Line {
+        text: String,
+    }
+    ensure!(row.translator != Translator::None, "--intents needs a --translator");
+    let lines: Vec<Line> = read_json_lines(path).with_context(|| format!("the intents in {path:?} cannot be used"))?;
+    ensure!(lines.len() >= row.episodes as usize, "{path:?} has {} intents for {} episodes", lines.len(), row.episodes);
+    Ok(lines.into_iter().map(|line| line.text).collect())
+}
+
 /// Merges the shards in a folder.
 pub fn report(folder: &Path, json: bool) -> Result<()> {
     Report::write(&Folder::open(folder)?)?.print(json)
+}
+
+/// Prints how far one row's SR and SPL are above another's, over the episodes that both have.
+pub fn compare(folders: [&Path; 2]) -> Result<()> {
+    let [one, other] = folders.map(|folder| Folder::open(folder)?.outcomes());
+    let (one, other) = (one?, other?);
+    let pairs: Vec<_> = one.iter().zip(&other).collect();
+    ensure!(
+        pairs
+            .iter()
+            .all(|(one, other)| (&one.map, &one.kind, one.reference_m) == (&other.map, &other.kind, other.reference_m)),
+        "the two rows flew different episodes"
+    );
+    let lead = |figure: fn(&Outcome) -> f64| {
+        Estimate::signed_mean(pairs.iter().map(|(one, other)| 100.0 * (figure(one) - figure(other))))
+    };
+    let (sr, spl) = (lead(|outcome| outcome.cause.is_none().into()), lead(Outcome::spl));
+    Ok(writeln!(io::stdout(), "{}", serde_json::json!({ "episodes": pairs.len(), "sr": sr, "spl": spl }))?)
 }
 
 fn fingerprint(options: impl serde::Serialize, files: impl Iterator<Item = PathBuf>) -> Result<String> {

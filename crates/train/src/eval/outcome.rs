@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use wilco_core::glam::DVec2;
+use wilco_sim::benchmark::SUCCESS_RADIUS_M;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
@@ -24,6 +25,14 @@ pub struct Outcome {
     pub questions: usize,
     /// Of a failure.
     pub evidence: Option<Evidence>,
+}
+
+impl Outcome {
+    /// From 0 to 1.
+    pub fn spl(&self) -> f64 {
+        let needed_m = (self.reference_m - SUCCESS_RADIUS_M).max(f64::EPSILON);
+        if self.cause.is_none() { needed_m / needed_m.max(self.flown_m) } else { 0.0 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

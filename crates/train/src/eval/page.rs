@@ -17,7 +17,7 @@ const LINE_PX: usize = 22;
 
 pub fn render(report: &Report) -> String {
     let (row, gate, all) = (&report.header.row, &report.header.gate, &report.outcomes);
-    let options = row.choices().map(|(option, value)| format!("--{option} {value}")).join(" ");
+    let options = Vec::from_iter(row.choices().iter().map(|(option, value)| format!("--{option} {value}"))).join(" ");
     let mut causes: Vec<_> = report.full.causes.iter().collect();
     causes.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
     let share = |cause| Estimate::rate(all.iter().map(|one| one.cause == Some(cause)));

@@ -126,7 +126,7 @@ impl Witness {
             None => "It struck the ground.".into(),
         });
         let called_off =
-            (*status == Some(Status::Cancelled)).then(|| format!("It had made {MAX_DECISIONS} decisions."));
+            (*status == Some(Status::Cancelled)).then(|| format!("It had made {} decisions.", self.decisions));
         let tenths = |value: f64| (value * 10.0).round() / 10.0;
         Outcome {
             number,

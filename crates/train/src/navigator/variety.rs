@@ -22,7 +22,7 @@ pub fn terms(episode: &Episode, world: &World, rng: &mut impl RngExt) -> Terms {
     let assistant = ASSISTANTS.choose_weighted(rng, |&(_, weight)| weight).map_or(Assistant::None, |drawn| drawn.0);
     let sensors = if rng.random_bool(0.12) { Payload::OneCamera } else { Payload::Full };
     let mut terms = Terms::new(&Row { assistant, sensors, ..Row::default() }, episode, world);
-    let Terms { settings, sensors, aim, .. } = &mut terms;
+    let Terms { settings, sensors, reader, .. } = &mut terms;
     if rng.random_bool(0.18) {
         for camera in [&mut sensors.front, &mut sensors.left, &mut sensors.right, &mut sensors.rear, &mut sensors.down]
         {
@@ -36,7 +36,7 @@ pub fn terms(episode: &Episode, world: &World, rng: &mut impl RngExt) -> Terms {
         settings.limits.person_standoff_m = rng.random_range(10.0..25.0);
         settings.flight.decision_s = [0.5, 1.0, 2.0][rng.random_range(0..3)];
     }
-    if let Some(aim) = aim {
+    if let Some(aim) = reader.aim_mut() {
         if rng.random_bool(0.1) {
             let step_deg = [15.0, 30.0, 45.0][rng.random_range(0..3)];
             aim.bearing_deg = aim.bearing_deg.map(|bearing_deg| (bearing_deg / step_deg).round() * step_deg);

@@ -20,10 +20,10 @@ use wilco_core::dialogue::Dialogue;
 use wilco_core::geometry::Pose;
 use wilco_core::glam::{DVec2, DVec3};
 use wilco_core::perception::Situation;
-use wilco_export::translator::{LOOK_WEIGHTS, WIDTH};
+use wilco_export::translator::LOOK_WEIGHTS;
 use wilco_infer::language::words;
 use wilco_infer::sight::{EMBEDDING_GAIN, EMBEDDING_WIDTH, Sight, boxes};
-use wilco_infer::translator::{Pieces, Translator};
+use wilco_infer::translator::{Pieces, Translator, WIDTH};
 use wilco_sim::render::FRAME_SIZE_PX;
 use wilco_sim::world::{Catalogue, Colour, Object, World};
 
@@ -213,8 +213,8 @@ pub fn evaluate(translator: &mut Translator, sight: &mut Sight, count: usize) ->
     let bearing_deg = |pixel| Lens::default().bearing_deg(FRAME_SIZE_PX, pixel);
     for frame in &frames {
         for phrase in phrases.sample(&mut rng, 20) {
-            let (_, look) =
-                translator.read(&phrase.intent("head to the"), Some(&frame.tokens), &HOVER, &Dialogue::default())?;
+            let intent = phrase.intent("head to the");
+            let look = translator.read(&intent, Some(&frame.tokens), &HOVER, &Dialogue::default())?.look;
             let (hint_deg, places) =
                 (look.map(|token| bearing_deg(frame.token_centres_px[token])), frame.places(phrase));
             let right =

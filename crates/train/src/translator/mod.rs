@@ -21,7 +21,7 @@ use tokenizers::Tokenizer;
 use wilco_core::command::Outcome;
 use wilco_core::dialogue::Dialogue;
 use wilco_core::perception::Situation;
-use wilco_export::translator::{MiniLm, WEIGHTS, onnx, tokenizer};
+use wilco_export::translator::{MiniLm, SWEEP_WEIGHTS, WEIGHTS, onnx, tokenizer};
 use wilco_infer::language::{Role, Tag, Verb, Word, compose};
 use wilco_infer::translator::{HEAD_WIDTHS, MAX_PIECES, Pieces, TAG_WIDTH, Translator};
 
@@ -164,8 +164,8 @@ pub fn train(run: &Run, steps: usize, frames: usize, corpus: Option<&Path>) -> R
 }
 
 fn exported(weights: &[u8], look_weights: &[u8]) -> Result<Translator> {
-    let (network, edition) = onnx(weights, look_weights)?;
-    Ok(Translator::new(runtime()?.session(&network, &edition.contract)?, tokenizer()?))
+    let (network, _) = onnx([weights, look_weights, SWEEP_WEIGHTS.shipped])?;
+    Ok(Translator::new(&runtime()?, &network, tokenizer()?)?)
 }
 
 fn evaluate(translator: &mut Translator, intents: usize) -> Result<WordsReport> {
@@ -174,7 +174,7 @@ fn evaluate(translator: &mut Translator, intents: usize) -> Result<WordsReport> 
     for _ in 0..intents {
         let Example { text, situation, words, tags } = source.example(&mut rng)?;
         let wanted = compose(&text, &words, &tags, &situation, &Dialogue::default()).translation;
-        let got = translator.read(&text, None, &situation, &Dialogue::default())?.0.translation;
+        let got = translator.read(&text, None, &situation, &Dialogue::default())?.reading.translation;
         let accepted = got.outcome == Outcome::Accept;
         results.push((got.outcome == wanted.outcome && (!accepted || got.steps == wanted.steps), accepted));
     }
@@ -204,7 +204,7 @@ mod tests {
         let mut float = float.outer_iter().map(|logits| Edition::LATEST.best_tag(logits));
         let mut agree = Vec::new();
         for (example, pieces) in &lessons {
-            let [int8, _] = translator.run(pieces, None, &example.situation).unwrap();
+            let ([int8, _], _) = translator.run(pieces, None, &example.situation).unwrap();
             for (word, logits) in example.words.iter().zip(int8.outer_iter()) {
                 agree.push(classes(word, &Edition::LATEST.best_tag(logits)) == classes(word, &float.next().unwrap()));
             }

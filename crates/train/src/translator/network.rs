@@ -7,9 +7,9 @@ use burn::tensor::module::{layer_norm, linear};
 use burn::tensor::{Device, Tensor, TensorData};
 use ndarray::{Array2, Array3, Array4};
 use wilco_core::perception::Situation;
-use wilco_export::translator::{HEADS, LAYERS, Layer, MiniLm, WIDTH};
+use wilco_export::translator::{HEADS, LAYERS, Layer, MiniLm};
 use wilco_export::weights;
-use wilco_infer::translator::{Pieces, STATE_WIDTH, TAG_WIDTH, state};
+use wilco_infer::translator::{Pieces, STATE_WIDTH, TAG_WIDTH, WIDTH, state};
 
 use crate::tensors::{array, tensor};
 

@@ -71,7 +71,8 @@ mod tests {
         let old = converted(WEIGHTS.shipped, [&Edition::LATEST, &Edition::FIRST], FIRST_WEIGHTS.format).unwrap();
         let mut translator = exported(&old, LOOK_WEIGHTS.shipped).unwrap();
         let situation = Situation { airborne: true, altitude_m: 30.0, heading_deg: 0.0 };
-        let mut read = |text| translator.read(text, None, &situation, &Dialogue::default()).unwrap().0.translation;
+        let mut read =
+            |text| translator.read(text, None, &situation, &Dialogue::default()).unwrap().reading.translation;
         assert_eq!(read("turn left 30 degrees").steps, [Step::turn(-30.0)]);
         assert!(read("orbit the tower").reason.unwrap().contains("too old"));
 
