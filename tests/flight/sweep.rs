@@ -10,7 +10,7 @@ use crate::rig::Rig;
 const SWEEP: Sweep = Sweep { veer_deg: 0.0, scan_deg: 30.0, chase_from: None };
 
 /// The operator said "at 1 o'clock", and the rest is the translator's.
-pub fn proposal(distance_m: f64, sweep: Sweep) -> Step {
+fn proposal(distance_m: f64, sweep: Sweep) -> Step {
     let (bearing_deg, distance_m, sweep) = (Some(30.0), Some(distance_m), Some(sweep));
     Step::Approach(Aim { bearing_deg, distance_m, sweep, ..Aim::at("truck") })
 }
@@ -58,7 +58,7 @@ fn the_nose_swings_to_both_sides_of_a_way_that_veers_as_read_back() {
 fn the_way_bends_only_for_a_lead_that_the_direction_leaves_open() {
     for (target_deg, chase_from, way_deg) in [(42.0_f64, Some(1.0), 42.0), (42.0, None, 30.0), (52.0, Some(1.0), 30.0)]
     {
-        let rig = &mut sensing((DVec2::from_angle(target_deg.to_radians()) * 200.0).extend(0.0).into());
+        let rig = &mut sensing((DVec2::from_angle(target_deg.to_radians()) * 150.0).extend(0.0).into());
         rig.order([proposal(300.0, Sweep { scan_deg: 0.0, chase_from, ..SWEEP })]);
         rig.until(90.0, "the second question", |rig| rig.state().awaiting.is_some());
         let input = rig.models.briefing.clone().unwrap();

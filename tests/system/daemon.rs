@@ -64,6 +64,8 @@ fn over_tcp_it_reconnects_and_hands_back_on_sigterm() {
     assert!(daemon.0.wait().unwrap().success());
     operator.until("offline", |operator| operator.online == Some(false));
     assert!(!replay(&std::fs::read(wilcod.recording()).unwrap()).unwrap().cut_off);
+    // The autopilot reads once a tick, and the daemon may have gone in less.
+    std::thread::sleep(Duration::from_millis(5 * wilco_core::TICK_MS));
     // Hold, and not the failsafe's Hold, which a stream would undo.
     let telemetry = autopilot.lock().unwrap().step(2000);
     let hold = FlightMode::Hold as u32;

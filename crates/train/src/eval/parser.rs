@@ -74,6 +74,6 @@ mod tests {
             assert_eq!((aim.target, aim.bearing_deg), (description.phrase(), Some(description.bearing_deg)));
             all += &weak.text;
         }
-        assert_eq!(&sha256_hex(all.as_bytes())[..16], "0000000000000000");
+        assert_eq!(&sha256_hex(all.as_bytes())[..16], "52ed299175197b61");
     }
 }

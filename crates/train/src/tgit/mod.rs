@@ -202,7 +202,7 @@ impl<'a> Trainer<'a> {
             let (found, wanted) = (pool.len() as u32, recipe.pool);
             ensure!(
                 episodes < EPISODES_PER_CASE * wanted,
-                "only {found} of {episodes} episodes succeed with Orig and fail with Weak: the navigator flies too badly"
+                "only {found} of {episodes} episodes make a case: Orig must succeed, Weak fail, and the translator read Weak"
             );
             let numbers = Vec::from_iter(episodes..episodes + (wanted - found).max(wanted / 5));
             episodes += numbers.len() as u32;
