@@ -18,7 +18,8 @@ HOURS = "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
 CLOCK = re.compile(rf"\b(?:1[0-2]|[1-9]|{HOURS})(?=\W*o\W*clock)", re.I)
 COMPASS = re.compile(r"\b(?:(?:north|south)[ -]?(?:east|west)|north|south|east|west)\b", re.I)
 OTHER_WAY = re.compile(r"\b(?:left|right|back\w*|behind|around|degrees?)\b", re.I)
-BUILDING = re.compile(r"\b(a|an|the) (?:(?!(?:a|an|the|is|of|to|at) )[\w-]+,? ){0,4}(?:building|house|warehouse)\b", re.I)
+ADJECTIVE = r"(?!(?:a|an|the|is|of|to|at) )[\w-]+,? "
+BUILDING = re.compile(rf"\b(a|an|the) (?:{ADJECTIVE}){{0,4}}(?:building|house|warehouse)\b", re.I)
 
 
 def is_adaptable(text: str) -> bool:

@@ -13,7 +13,7 @@ from pathlib import Path
 from PIL import Image
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "peers"))
-from run import Generator  # noqa: E402
+from run import Generator
 
 EXAMPLES = 6
 MOST_TOKENS = 40
