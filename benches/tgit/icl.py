@@ -20,14 +20,15 @@ MOST_TOKENS = 40
 
 
 def request(brief: dict) -> str:
-    return f"Heading: {brief['heading_deg']:.0f}. Request: {brief['weak']}\nCommand:"
+    return f"Heading: {brief['heading_deg']:.0f}. Request: {brief['weak']}"
 
 
 def main(peers: Path, examples: Path, briefs: Path) -> None:
     generator = Generator(peers, threads=1)
     shown = [json.loads(path.read_text()) for path in sorted(examples.glob("*.json"))[:EXAMPLES]]
-    lesson = "Rewrite the last request as a drone command, in the form of the others.\n" + "".join(
-        f"{request(brief)} {brief['orig']}\n" for brief in shown
+    # As turns of a chat, which it follows far better than a list.
+    lesson = "Rewrite each request as a drone command.\n" + "".join(
+        f"{request(brief)}<end_of_utterance>\nAssistant: {brief['orig']}<end_of_utterance>\nUser: " for brief in shown
     )
     for path in sorted(briefs.glob("*.json")):
         view, prompt = Image.open(path.with_suffix(".jpg")), lesson + request(json.loads(path.read_text()))

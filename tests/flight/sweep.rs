@@ -56,13 +56,15 @@ fn the_nose_swings_to_both_sides_of_a_way_that_veers_as_read_back() {
 
 #[test]
 fn the_way_bends_only_for_a_lead_that_the_direction_leaves_open() {
-    for (target_deg, chase_from, way_deg) in [(42.0_f64, Some(1.0), 42.0), (42.0, None, 30.0), (52.0, Some(1.0), 30.0)]
-    {
-        let rig = &mut sensing((DVec2::from_angle(target_deg.to_radians()) * 150.0).extend(0.0).into());
-        rig.order([proposal(300.0, Sweep { scan_deg: 0.0, chase_from, ..SWEEP })]);
+    for (said_deg, chase_from, way_deg) in [(30.0, Some(0.5), 40.0), (30.0, None, 30.0), (31.0, Some(0.5), 31.0)] {
+        let rig = &mut sensing((DVec2::from_angle(40_f64.to_radians()) * 60.0).extend(0.0).into());
+        rig.models.sight_m = 40.0;
+        let mut step = proposal(300.0, Sweep { scan_deg: 0.0, chase_from, ..SWEEP });
+        step.aim_mut().unwrap().bearing_deg = Some(said_deg);
+        rig.order([step]);
         rig.until(90.0, "the second question", |rig| rig.state().awaiting.is_some());
         let input = rig.models.briefing.clone().unwrap();
         let told_rad = (input.target_m - input.seeking.unwrap().start_m).to_angle() + rig.seen.pose.yaw_rad;
-        assert!((told_rad.to_degrees() - way_deg).abs() < 5.0, "{} for {target_deg}", told_rad.to_degrees());
+        assert!((told_rad.to_degrees() - way_deg).abs() < 4.0, "{} for {said_deg}", told_rad.to_degrees());
     }
 }
