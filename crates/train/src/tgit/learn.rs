@@ -1,7 +1,7 @@
 //! One round's learning: imitation of Orig, candidates, and DPO on how they flew.
 
 use anyhow::Result;
-use burn::tensor::Device;
+use burn::tensor::{Device, Tensor};
 use ndarray::Array2;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
@@ -53,29 +53,31 @@ impl Example<'_> {
     }
 }
 
-pub fn imitate(mut policy: Policy, examples: &[Example], device: &Device) -> Result<Policy> {
+pub fn imitate(policy: Policy, examples: &[Example], device: &Device) -> Result<Policy> {
     let batch = Batch::new(&examples.iter().map(|example| example.gap).collect::<Vec<_>>(), device);
     let wanted = tensor(&Array2::from(examples.iter().map(Example::wanted).collect::<Vec<_>>()), device);
-    let mut descent = Descent::new(STEPS, IMITATION_RATE);
-    for step in 0..STEPS {
-        let loss = policy.imitation_loss(&batch, wanted.clone());
-        let loss = loss + policy.unevenness(&batch, Part::Base) * IMITATION_EVENNESS;
-        policy = descent.step(policy, loss, step)?.0;
-    }
-    Ok(policy)
+    descend(policy, IMITATION_RATE, |policy| {
+        policy.imitation_loss(&batch, wanted.clone()) + policy.unevenness(&batch, Part::Base) * IMITATION_EVENNESS
+    })
 }
 
 /// Each pair is a case and a row of [`preference`](super::policy::preference).
-pub fn prefer(mut policy: Policy, pairs: &[(&Gap, [f32; SWEEP_WIDTH])], device: &Device) -> Result<Policy> {
+pub fn prefer(policy: Policy, pairs: &[(&Gap, [f32; SWEEP_WIDTH])], device: &Device) -> Result<Policy> {
+    if pairs.is_empty() {
+        return Ok(policy);
+    }
     let (gaps, preferences): (Vec<_>, Vec<_>) = pairs.iter().copied().unzip();
-    if !pairs.is_empty() {
-        let (batch, preferences) = (Batch::new(&gaps, device), tensor(&Array2::from(preferences), device));
-        let mut descent = Descent::new(STEPS, DPO_RATE);
-        for step in 0..STEPS {
-            let loss = policy.dpo_loss(&batch, preferences.clone());
-            let loss = loss + policy.unevenness(&batch, Part::Adapters) * DPO_EVENNESS;
-            policy = descent.step(policy, loss, step)?.0;
-        }
+    let (batch, preferences) = (Batch::new(&gaps, device), tensor(&Array2::from(preferences), device));
+    descend(policy, DPO_RATE, |policy| {
+        policy.dpo_loss(&batch, preferences.clone()) + policy.unevenness(&batch, Part::Adapters) * DPO_EVENNESS
+    })
+}
+
+fn descend(mut policy: Policy, peak_rate: f64, loss: impl Fn(&Policy) -> Tensor<1>) -> Result<Policy> {
+    let mut descent = Descent::new(STEPS, peak_rate);
+    for step in 0..STEPS {
+        let loss = loss(&policy);
+        policy = descent.step(policy, loss, step)?.0;
     }
     Ok(policy)
 }

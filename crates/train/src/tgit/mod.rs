@@ -173,7 +173,7 @@ impl<'a> Trainer<'a> {
             let files = bundle.manifest().files.iter().filter(|(file, _)| wanted(file));
             format!("{:?} {:?}", files.map(|(_, entry)| &entry.sha256).collect::<Vec<_>>(), args.objects)
         };
-        // The sweep head is all that changes, and a draft does not depend on it.
+        // The sweep head is all that changes, and of a draft only the logits depend on it, which go unused here.
         let mut drafter = hashes(|file| file.starts_with("sight"));
         for trained in [WEIGHTS, LOOK_WEIGHTS] {
             drafter += &sha256_hex(&trained_or_shipped(&args.run.out, trained)?);
